@@ -1,0 +1,1 @@
+//! Averaged SGD with multiplier-bootstrap confidence sets.

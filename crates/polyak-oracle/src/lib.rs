@@ -1,0 +1,1 @@
+//! Stochastic gradients, losses and test problems with known answers.

@@ -1,0 +1,1 @@
+//! Self-tuning regression by SGD, with bootstrap intervals.

@@ -1,0 +1,1 @@
+//! Diagnose saddle points and predict how SGD escapes them.

@@ -1,0 +1,1 @@
+//! Step sizes, their sums and averaging weights for stochastic gradient descent.

@@ -1,0 +1,1 @@
+//! Files and R-style formulas to numeric rows, spooled and shuffled.

@@ -1,0 +1,1 @@
+//! Finite-sample covariances, Gaussian comparison and explicit bounds for averaged SGD.

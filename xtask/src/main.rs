@@ -1,0 +1,2 @@
+//! Runs the claims and reports them.
+fn main() {}
