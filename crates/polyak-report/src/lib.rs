@@ -1,1 +1,19 @@
-//! Tables, SVG figures and self-contained HTML pages from plain data.
+#![doc = include_str!("../README.md")]
+
+mod cell;
+mod coefficients;
+mod figure;
+mod mark;
+mod markup;
+pub mod number;
+mod page;
+mod table;
+mod text;
+
+pub use cell::{Cell, CsvWriter};
+pub use coefficients::{Coefficient, CoefficientTable};
+pub use figure::{Axis, Chart, Color, Field, Figure, IntervalPlot, Series};
+pub use mark::Mark;
+pub use page::{Page, Section};
+pub use table::Table;
+pub use text::printable;

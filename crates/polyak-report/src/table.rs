@@ -1,0 +1,109 @@
+//! Tables as text, HTML and CSV.
+
+use std::io::{self, Write};
+
+use comfy_table::{CellAlignment, presets};
+
+use crate::markup::Element;
+use crate::{Cell, CsvWriter, printable};
+
+/// Rows of [`Cell`]s under a header. Columns that hold numbers are set to the right.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Table {
+    headers: Vec<String>,
+    rows: Vec<Vec<Cell>>,
+}
+
+impl Table {
+    /// A table with no rows yet.
+    pub fn new(headers: impl IntoIterator<Item: Into<String>>) -> Self {
+        Self {
+            headers: headers.into_iter().map(Into::into).collect(),
+            rows: Vec::new(),
+        }
+    }
+
+    /// Adds a row. A short one is filled with empty cells, and a long one adds unnamed columns.
+    pub fn push(&mut self, cells: impl IntoIterator<Item: Into<Cell>>) {
+        let mut row: Vec<Cell> = cells.into_iter().map(Into::into).collect();
+        if row.len() > self.headers.len() {
+            self.headers.resize(row.len(), String::new());
+            self.rows
+                .iter_mut()
+                .for_each(|earlier| earlier.resize(row.len(), "".into()));
+        }
+        row.resize(self.headers.len(), "".into());
+        self.rows.push(row);
+    }
+
+    /// Aligned columns for a terminal, each line ending in a line break.
+    pub fn to_text(&self) -> String {
+        let mut table = comfy_table::Table::new();
+        table.load_style(presets::NOTHING);
+        table.set_header(self.headers.iter().map(|header| printable(header)));
+        for row in &self.rows {
+            table.add_row(row.iter().map(|cell| printable(&cell.shown()).into_owned()));
+        }
+        for (column, numeric) in table.column_iter_mut().zip(self.numeric_columns()) {
+            column.set_padding((0, 2));
+            if numeric {
+                column.set_cell_alignment(CellAlignment::Right);
+            }
+        }
+        table.trim_fmt() + "\n"
+    }
+
+    /// A `<table>` element.
+    pub fn to_html(&self) -> String {
+        self.html().to_string()
+    }
+
+    /// Writes the table as [`CsvWriter`] does.
+    ///
+    /// # Errors
+    /// Those of `out`.
+    pub fn write_csv(&self, out: impl Write) -> io::Result<()> {
+        let mut writer = CsvWriter::new(out);
+        writer.row(self.headers.iter().map(String::as_str))?;
+        self.rows
+            .iter()
+            .try_for_each(|row| writer.row(row.iter().cloned()))?;
+        writer.flush()
+    }
+
+    pub(crate) fn html(&self) -> Element {
+        let numeric = self.numeric_columns();
+        let line = |cells: Vec<Element>| {
+            // Inline, so that the table looks right in a notebook, which has no style sheet of ours.
+            Element::new("tr").children(cells.into_iter().zip(&numeric).map(|(cell, &numeric)| {
+                cell.set(
+                    "style",
+                    if numeric {
+                        "text-align:right;white-space:nowrap"
+                    } else {
+                        "text-align:left"
+                    },
+                )
+            }))
+        };
+        let header = line(
+            self.headers
+                .iter()
+                .map(|header| Element::new("th").text(header))
+                .collect(),
+        );
+        let rows = self
+            .rows
+            .iter()
+            .map(|row| line(row.iter().map(Cell::html).collect()));
+        Element::new("table")
+            .child(Element::new("thead").child(header))
+            .child(Element::new("tbody").children(rows))
+    }
+
+    fn numeric_columns(&self) -> Vec<bool> {
+        (0..self.headers.len())
+            .map(|column| self.rows.iter().any(|row| row[column].is_number()))
+            .collect()
+    }
+}

@@ -1,0 +1,78 @@
+use std::io::{self, Write};
+
+use polyak_report::{Cell, Coefficient, CoefficientTable, CsvWriter, Table};
+
+#[test]
+fn the_coefficient_table_aligns_rounds_and_marks_what_is_missing() {
+    let slope = Coefficient::new("体重", Some(-0.052535))
+        .std_error(Some(0.007204))
+        .interval(Some(-0.066655), Some(-0.038415))
+        .p_value(Some(3e-13));
+    let table = CoefficientTable::new("y ~ x", 0.9)
+        .term(slope)
+        .term(Coefficient::new("twin", None).note("collinear"))
+        .fact("Rows", "12")
+        .fact("Clusters", "3")
+        .warning("few clusters");
+    let expected = "\
+y ~ x
+
+term  estimate  std. error  lower 90%  upper 90%  p-value
+体重  -0.05253     0.00720   -0.06666   -0.03841  <0.0001
+twin         -           -          -          -        -  collinear
+
+Rows:     12
+Clusters: 3
+
+warning: few clusters
+";
+    assert_eq!(table.to_text(), expected);
+}
+
+#[test]
+fn text_cannot_drive_a_terminal_or_a_browser() {
+    let text = "<script>\u{1b}[2J\u{202e}\r";
+    let table = CoefficientTable::new(text, 0.95)
+        .term(Coefficient::new(text, None).note(text))
+        .fact(text, text)
+        .warning(text);
+    for shown in [table.to_text(), table.to_html()] {
+        assert!(!shown.contains(['\u{1b}', '\u{202e}', '\r']));
+        assert_eq!(shown.matches(r"\u{1b}[2J").count(), 6);
+    }
+    assert!(!table.to_html().contains("<script"));
+}
+
+#[test]
+fn csv_disarms_formulas_and_keeps_numbers_whole() {
+    let mut table = Table::new(["=name", "value"]);
+    for text in ["+1", "-2", " @SUM(A1)", "\tx", "a=b,c"] {
+        table.push([Cell::from(text), Cell::number(-0.1 - 0.2, "-0.3".into())]);
+    }
+    table.push([Cell::from("none"), None.into()]);
+    let mut bytes = Vec::new();
+    table.write_csv(&mut bytes).unwrap();
+    let rows = ["'+1", "'-2", "' @SUM(A1)", "'\tx", "\"a=b,c\""]
+        .map(|text| format!("{text},-0.30000000000000004\n"));
+    assert_eq!(
+        String::from_utf8(bytes).unwrap(),
+        format!("'=name,value\n{}none,\n", rows.concat())
+    );
+}
+
+#[test]
+fn a_closed_pipe_keeps_its_kind() {
+    struct Closed;
+    impl Write for Closed {
+        fn write(&mut self, _: &[u8]) -> io::Result<usize> {
+            Err(io::ErrorKind::BrokenPipe.into())
+        }
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+    let error = CsvWriter::new(Closed)
+        .row(["x".repeat(100_000)])
+        .unwrap_err();
+    assert_eq!(error.kind(), io::ErrorKind::BrokenPipe);
+}
