@@ -1,2 +1,43 @@
-//! Runs the claims and reports them.
-fn main() {}
+//! The project's automation: `cargo xtask --help`.
+
+mod semver;
+mod verify;
+
+use std::io;
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// Checks on polyak that go beyond `cargo test`.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Run the claims as experiments, and write a page that shows them
+    Verify(verify::Options),
+    /// Check that the libraries' public interfaces still honour those at a git revision
+    Semver(semver::Options),
+}
+
+fn main() -> ExitCode {
+    let result = match Task::parse() {
+        Task::Verify(options) => verify::run(&options),
+        Task::Semver(options) => semver::run(&options),
+    };
+    let Err(error) = result else {
+        return ExitCode::SUCCESS;
+    };
+    let kind = error.downcast_ref().map(io::Error::kind);
+    if kind != Some(io::ErrorKind::BrokenPipe) {
+        eprintln!("error: {error}");
+    }
+    ExitCode::FAILURE
+}
+
+/// The workspace's top folder.
+fn root() -> &'static Path {
+    let xtask = Path::new(env!("CARGO_MANIFEST_DIR"));
+    xtask.parent().unwrap_or(xtask)
+}

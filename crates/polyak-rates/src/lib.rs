@@ -1,1 +1,17 @@
-//! Measure a convergence rate with its Monte Carlo error, and guard it in CI.
+#![doc = include_str!("../README.md")]
+
+mod band;
+mod curve;
+mod error;
+mod estimate;
+mod guard;
+mod jackknife;
+mod replications;
+
+pub use band::Band;
+pub use curve::Curve;
+pub use error::Error;
+pub use estimate::Estimate;
+pub use guard::{Control, Guard, Judgement, Verdict};
+pub use rand;
+pub use replications::{Replications, Stream};

@@ -1,0 +1,126 @@
+//! The figures that checks draw of themselves.
+
+use polyak_rates::{Band, Curve, Estimate, Judgement};
+use polyak_report::{Axis, Chart, Color, Figure, IntervalPlot, Series, number};
+
+/// Error bars reach this many standard errors to either side.
+const BAR: f64 = 2.0;
+
+/// A curve's points with their error bars.
+pub(crate) fn measured(label: &str, curve: &Curve) -> Series {
+    let bars = curve
+        .points()
+        .into_iter()
+        .map(|point| BAR * point.std_error());
+    Series::points(label, coordinates(curve)).errors(bars)
+}
+
+/// A curve as a line.
+pub(crate) fn line(label: &str, curve: &Curve) -> Series {
+    Series::line(label, coordinates(curve))
+}
+
+fn coordinates(curve: &Curve) -> Vec<(f64, f64)> {
+    let values = curve.points().into_iter().map(|point| point.value());
+    curve.grid().iter().copied().zip(values).collect()
+}
+
+pub(super) struct SlopePlot {
+    curve: Curve,
+    pub(super) controls: Vec<(String, Curve)>,
+    pub(super) predictions: Vec<(String, Curve)>,
+    pub(super) axes: (String, String),
+}
+
+impl SlopePlot {
+    pub(super) fn new(curve: &Curve) -> Self {
+        Self {
+            curve: curve.clone(),
+            controls: Vec::new(),
+            predictions: Vec::new(),
+            axes: ("n".to_owned(), "measured".to_owned()),
+        }
+    }
+
+    pub(super) fn draw(&self, title: &str, judgement: &Judgement) -> Figure {
+        let slope = |curve: &Curve| number::significant(curve.slope().value(), 3);
+        let label = format!("measured, slope {}", slope(&self.curve));
+        let mut chart = Chart::new(title, Axis::log(&self.axes.0), Axis::log(&self.axes.1))
+            .with(measured(&label, &self.curve).color(Color::Blue))
+            .with(self.claimed_slope(judgement.band()));
+        for ((name, curve), color) in self
+            .predictions
+            .iter()
+            .zip([Color::Green, Color::Sky].into_iter().cycle())
+        {
+            chart = chart.with(line(name, curve).thin().color(color));
+        }
+        let colors = [Color::Orange, Color::Red, Color::Purple]
+            .into_iter()
+            .cycle();
+        for ((name, curve), color) in self.controls.iter().zip(colors) {
+            let label = format!("control: {name}, slope {}", slope(curve));
+            chart = chart.with(
+                measured(&label, curve)
+                    .hollow()
+                    .joined()
+                    .thin()
+                    .color(color),
+            );
+        }
+        Figure::from(chart).caption(caption("Accepted slopes", judgement))
+    }
+
+    /// A bound starts at the first point, so that the others lie to one side of it. Any other
+    /// slope passes through the points' centre.
+    fn claimed_slope(&self, band: Band) -> Series {
+        let points = coordinates(&self.curve);
+        let centre = |of: fn(&(f64, f64)) -> f64| {
+            (points.iter().map(|point| of(point).ln()).sum::<f64>() / points.len() as f64).exp()
+        };
+        let (slope, through) = match (band.lower().is_finite(), band.upper().is_finite()) {
+            (false, _) => (band.upper(), points[0]),
+            (_, false) => (band.lower(), points[0]),
+            _ => (
+                band.lower().midpoint(band.upper()),
+                (centre(|p| p.0), centre(|p| p.1)),
+            ),
+        };
+        let label = format!("claimed slope: {}", band.tolerance(0.0));
+        Series::power_law(label, slope, through)
+            .dashed()
+            .color(Color::Black)
+    }
+}
+
+/// A noisy measurement and its controls against the band. Exact ones read better in the table.
+pub(super) fn against_controls(title: &str, judgement: &Judgement) -> Option<Figure> {
+    if judgement.controls().is_empty() || judgement.estimate().std_error() == 0.0 {
+        return None;
+    }
+    let row = |plot: IntervalPlot, label: &str, estimate: Estimate| {
+        let (value, bar) = (estimate.value(), BAR * estimate.std_error());
+        plot.row(label, value, value - bar, value + bar)
+    };
+    let (lower, upper) = judgement.limits();
+    let plot = IntervalPlot::new(title, Axis::linear("")).band(lower, upper);
+    let plot = judgement.controls().iter().fold(
+        row(plot, "measured", judgement.estimate()),
+        |plot, control| {
+            row(
+                plot,
+                &format!("control: {}", control.name()),
+                control.estimate(),
+            )
+        },
+    );
+    Some(Figure::from(plot).caption(caption("Accepted values (shaded)", judgement)))
+}
+
+fn caption(accepted: &str, judgement: &Judgement) -> String {
+    let bars = match judgement.estimate().std_error() > 0.0 {
+        true => format!("Bars are ±{BAR} standard errors."),
+        false => "The values are exact.".to_owned(),
+    };
+    format!("{accepted}: {}. {bars}", judgement.accepted())
+}

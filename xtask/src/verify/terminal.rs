@@ -1,0 +1,83 @@
+//! One line a claim on standard output; progress and explanations on standard error.
+
+use std::io::{self, Write};
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use polyak_claims::{Claim, Verdict};
+
+use super::{Options, Verified};
+use crate::Result;
+
+fn id_width(claims: &[Claim]) -> usize {
+    claims
+        .iter()
+        .map(|claim| claim.id().len())
+        .max()
+        .unwrap_or(0)
+}
+
+pub(super) fn list(claims: &[Claim]) -> io::Result<()> {
+    let width = id_width(claims);
+    let line =
+        |claim: &Claim| writeln!(io::stdout(), "{:width$}  {}", claim.id(), claim.statement());
+    claims.iter().try_for_each(line)
+}
+
+pub(super) struct Progress {
+    bar: ProgressBar,
+    width: usize,
+}
+
+impl Progress {
+    pub(super) fn new(claims: &[Claim]) -> Result<Self> {
+        let bar = ProgressBar::new(claims.len() as u64)
+            .with_style(ProgressStyle::with_template(
+                "{bar:24} {pos}/{len} {elapsed} {wide_msg}",
+            )?)
+            .with_finish(ProgressFinish::AndClear);
+        bar.enable_steady_tick(Duration::from_millis(500));
+        Ok(Self {
+            bar,
+            width: id_width(claims),
+        })
+    }
+
+    pub(super) fn start(&self, claim: &Claim) {
+        self.bar.set_message(claim.id().to_owned());
+    }
+
+    pub(super) fn finish(&self, result: &Verified) -> io::Result<()> {
+        let mark = match result.report.verdict() {
+            Verdict::Pass => "pass".to_owned(),
+            other => other.to_string().to_uppercase(),
+        };
+        let (id, width, seconds) = (result.claim.id(), self.width, result.time.as_secs_f64());
+        let line = format!(
+            "{mark}  {id:width$} {seconds:5.1} s  {}",
+            result.report.summary()
+        );
+        self.bar.inc(1);
+        self.bar.suspend(|| writeln!(io::stdout(), "{line}"))
+    }
+}
+
+pub(super) fn explain_failures(options: &Options, results: &[Verified]) -> io::Result<()> {
+    let mut out = io::stderr().lock();
+    for Verified { claim, report, .. } in results.iter().filter(|it| !it.report.passed()) {
+        writeln!(out, "\n{}: {}", claim.id(), claim.statement())?;
+        for line in report
+            .objections()
+            .iter()
+            .flat_map(|objection| objection.lines())
+        {
+            writeln!(out, "    {line}")?;
+        }
+        writeln!(
+            out,
+            "    repeat with: {}",
+            options.command(Some(claim.id()))
+        )?;
+    }
+    Ok(())
+}
