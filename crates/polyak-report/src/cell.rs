@@ -35,6 +35,13 @@ impl Cell {
         )
     }
 
+    /// How many characters follow a number's whole part.
+    pub(crate) fn decimals(&self) -> Option<usize> {
+        let is_whole = |character: &char| !matches!(character, '.' | 'e');
+        matches!(self.0, Content::Number { .. } | Content::Count(_))
+            .then(|| self.shown().chars().skip_while(is_whole).count())
+    }
+
     pub(crate) fn shown(&self) -> Cow<'_, str> {
         match &self.0 {
             Content::Text(text)

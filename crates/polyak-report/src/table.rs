@@ -7,7 +7,7 @@ use comfy_table::{CellAlignment, presets};
 use crate::markup::Element;
 use crate::{Cell, CsvWriter, printable};
 
-/// Rows of [`Cell`]s under a header. Columns that hold numbers are set to the right.
+/// Rows of [`Cell`]s under a header. Numbers are set to the right, with their decimal points in line.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Table {
     headers: Vec<String>,
@@ -41,8 +41,12 @@ impl Table {
         let mut table = comfy_table::Table::new();
         table.load_style(presets::NOTHING);
         table.set_header(self.headers.iter().map(|header| printable(header)));
+        let pad = |(cell, padding): (&Cell, usize)| {
+            format!("{}{:padding$}", printable(&cell.shown()), "")
+        };
+        let decimals = self.decimals();
         for row in &self.rows {
-            table.add_row(row.iter().map(|cell| printable(&cell.shown()).into_owned()));
+            table.add_row(padded(row, &decimals).map(pad));
         }
         for (column, numeric) in table.column_iter_mut().zip(self.numeric_columns()) {
             column.set_padding((0, 2));
@@ -72,7 +76,7 @@ impl Table {
     }
 
     pub(crate) fn html(&self) -> Element {
-        let numeric = self.numeric_columns();
+        let (numeric, decimals) = (self.numeric_columns(), self.decimals());
         let line = |cells: Vec<Element>| {
             // Inline, so that the table looks right in a notebook, which has no style sheet of ours.
             Element::new("tr").children(cells.into_iter().zip(&numeric).map(|(cell, &numeric)| {
@@ -86,6 +90,10 @@ impl Table {
                 )
             }))
         };
+        let pad = |(cell, padding): (&Cell, usize)| {
+            let space = Element::new("span").set("style", format_args!("padding-left:{padding}ch"));
+            cell.html().children((padding > 0).then_some(space))
+        };
         let header = line(
             self.headers
                 .iter()
@@ -95,10 +103,23 @@ impl Table {
         let rows = self
             .rows
             .iter()
-            .map(|row| line(row.iter().map(Cell::html).collect()));
+            .map(|row| line(padded(row, &decimals).map(pad).collect()));
         Element::new("table")
             .child(Element::new("thead").child(header))
             .child(Element::new("tbody").children(rows))
+    }
+
+    /// For each column, the most characters that follow a number's whole part.
+    fn decimals(&self) -> Vec<usize> {
+        let most = |column: usize| {
+            self.rows
+                .iter()
+                .filter_map(|row| row[column].decimals())
+                .max()
+        };
+        (0..self.headers.len())
+            .map(|column| most(column).unwrap_or(0))
+            .collect()
     }
 
     fn numeric_columns(&self) -> Vec<bool> {
@@ -106,4 +127,11 @@ impl Table {
             .map(|column| self.rows.iter().any(|row| row[column].is_number()))
             .collect()
     }
+}
+
+/// Each cell with the spaces after it that line up its decimal point with the column's.
+fn padded<'a>(row: &'a [Cell], decimals: &'a [usize]) -> impl Iterator<Item = (&'a Cell, usize)> {
+    row.iter()
+        .zip(decimals)
+        .map(|(cell, most)| (cell, cell.decimals().map_or(0, |own| most - own)))
 }

@@ -9,7 +9,7 @@ use crate::markup::Element;
 /// Samples along each side.
 const SIDE: i32 = 81;
 /// About how many contours are drawn.
-const LEVELS: f64 = 16.0;
+const LEVELS: f64 = 24.0;
 
 type Node = (i32, i32);
 /// Two neighbouring nodes that a contour passes between: the one above it, then the one below.

@@ -76,3 +76,12 @@ fn a_closed_pipe_keeps_its_kind() {
         .unwrap_err();
     assert_eq!(error.kind(), io::ErrorKind::BrokenPipe);
 }
+
+#[test]
+fn decimal_points_line_up() {
+    let mut table = Table::new(["x"]);
+    [12.5, 0.00125, 1250.0]
+        .into_iter()
+        .for_each(|value| table.push([value]));
+    assert_eq!(table.to_text(), "          x\n  12.50\n   0.001250\n1250\n");
+}
