@@ -1,0 +1,115 @@
+/// Why the engine could not start, go on, or give a confidence set.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A number lies outside its range.
+    #[error("{name} is {value}, but must be {allowed}")]
+    #[non_exhaustive]
+    OutOfRange {
+        /// The setting or input.
+        name: &'static str,
+        /// The value that was met.
+        value: f64,
+        /// The values that are allowed, in words.
+        allowed: &'static str,
+    },
+    /// A slice has the wrong length.
+    #[error("{name} has length {found}, but must have length {expected}")]
+    #[non_exhaustive]
+    WrongLength {
+        /// The setting or input.
+        name: &'static str,
+        /// Its length.
+        found: usize,
+        /// The length that it must have.
+        expected: usize,
+    },
+    /// An iterate, of the main path or of a replica, is NaN or beyond 10¹⁵⁰.
+    #[error("SGD had diverged by step {step}: take smaller steps, or rescale the problem")]
+    #[non_exhaustive]
+    Diverged {
+        /// The step at which it was noticed.
+        step: u64,
+    },
+    /// There are too few replicas for what was asked.
+    #[error("this needs at least {needed} replicas, but there are {found}")]
+    #[non_exhaustive]
+    TooFewReplicas {
+        /// The number of replicas.
+        found: usize,
+        /// The fewest that will do.
+        needed: usize,
+    },
+    /// The replicas do not vary in every direction, so they define no ellipsoid.
+    #[error(
+        "the replicas do not vary in every direction, so they define no ellipsoid: use a ball or a band"
+    )]
+    SingularCovariance,
+    /// A checkpoint does not belong to the run that it should resume.
+    #[error("cannot resume from this checkpoint: {0}")]
+    Checkpoint(&'static str),
+}
+
+/// Why a step of [`Sgd`](crate::Sgd) failed.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+pub enum RunError<E> {
+    /// The oracle's own error, unchanged.
+    #[error("{0}")]
+    Oracle(E),
+    /// The engine's.
+    #[error(transparent)]
+    Engine(#[from] Error),
+}
+
+/// Passes `value` on if it `holds`.
+#[inline]
+pub(crate) fn require(
+    name: &'static str,
+    value: f64,
+    holds: bool,
+    allowed: &'static str,
+) -> Result<f64, Error> {
+    if holds {
+        Ok(value)
+    } else {
+        Err(Error::OutOfRange {
+            name,
+            value,
+            allowed,
+        })
+    }
+}
+
+pub(crate) fn require_length(
+    name: &'static str,
+    found: usize,
+    expected: usize,
+) -> Result<(), Error> {
+    (found == expected).then_some(()).ok_or(Error::WrongLength {
+        name,
+        found,
+        expected,
+    })
+}
+
+/// Beyond this a square overflows, and with it a standard error.
+const LARGEST: f64 = 1e150;
+
+/// Whether no value is NaN or too large to square.
+#[inline]
+pub(crate) fn all_bounded(values: &[f64]) -> bool {
+    // Without an early exit the loop is vectorised.
+    values
+        .iter()
+        .fold(true, |bounded, value| bounded & (value.abs() <= LARGEST))
+}
+
+pub(crate) fn require_bounded(name: &'static str, values: &[f64]) -> Result<(), Error> {
+    if all_bounded(values) {
+        return Ok(());
+    }
+    let check = |&value: &f64| {
+        require(name, value, all_bounded(&[value]), "a number within ±1e150").map(drop)
+    };
+    values.iter().try_for_each(check)
+}

@@ -1,0 +1,260 @@
+//! The fast kernel, for losses ℓ(x·θ, y).
+
+mod group;
+mod instructions;
+mod link;
+mod main_path;
+mod panel;
+mod parallel;
+mod replicas;
+mod rows;
+mod tile;
+
+use polyak_oracle::{LinearLoss, Loss};
+use polyak_schedule::Schedule;
+
+pub use instructions::InstructionSet;
+use replicas::{Replicas, Rule};
+pub use rows::Rows;
+pub(crate) use rows::Waiting;
+use rows::{Batch, Step};
+
+use crate::checkpoint::Remainder;
+use crate::clock::Clock;
+use crate::error::all_bounded;
+use crate::paths::Paths;
+use crate::{Bootstrap, Checkpoint, Error, Multipliers, Settings};
+
+/// [`Sgd`](crate::Sgd) for a loss ℓ(x·θ, y), with the replicas across SIMD lanes and threads.
+///
+/// With g the loss's slope and w the bootstrap weight, which is 1 on the main path, a row moves θ by
+///
+/// −α·(w·a·g(x·θ + o) − c)·u.
+///
+/// [`Rows`] supplies u, o, a and c. Their defaults give the paper's (2) and (6), and anything else
+/// goes beyond its theorems. The bits depend on neither the batches nor the threads. With the
+/// `threads` feature the work is shared among those of rayon's current pool.
+#[derive(Debug, Clone)]
+pub struct LinearSgd<S, L = Loss> {
+    loss: L,
+    damped: bool,
+    instructions: InstructionSet,
+    clock: Clock<S>,
+    multipliers: Multipliers,
+    main: Paths,
+    replicas: Replicas,
+    predictors: Vec<f64>,
+    diverged: bool,
+}
+
+impl<S: Schedule, L: LinearLoss + Sync> LinearSgd<S, L> {
+    /// A run with `dim` coefficients that has taken no step.
+    ///
+    /// # Errors
+    /// If a start has the wrong length or is not finite, or there are too many replicas.
+    pub fn new(loss: L, dim: usize, settings: Settings<S>) -> Result<Self, Error> {
+        let (clock, multipliers, paths) = settings.begin(dim)?;
+        Ok(Self::assemble(
+            loss,
+            clock,
+            multipliers,
+            paths,
+            Waiting::default(),
+        ))
+    }
+
+    /// Goes on from a [`checkpoint`](Self::checkpoint), with the bits of an unbroken run.
+    ///
+    /// # Errors
+    /// If the checkpoint comes from another schedule, or from an `Sgd`.
+    pub fn resume(loss: L, schedule: S, checkpoint: Checkpoint) -> Result<Self, Error> {
+        let (clock, multipliers, paths, remainder) = checkpoint.open(schedule)?;
+        let Remainder::Kernel { damped, waiting } = remainder else {
+            return Err(Error::Checkpoint("it was made by Sgd"));
+        };
+        if waiting.len() >= group::ROWS || !waiting.has_dim(paths.dim) {
+            return Err(Error::Checkpoint("its waiting rows are damaged"));
+        }
+        Ok(Self {
+            damped,
+            ..Self::assemble(loss, clock, multipliers, paths, waiting)
+        })
+    }
+
+    fn assemble(
+        loss: L,
+        clock: Clock<S>,
+        multipliers: Multipliers,
+        mut main: Paths,
+        waiting: Waiting,
+    ) -> Self {
+        let replicas = Replicas::new(&main.split_off_replicas(), waiting);
+        let instructions = InstructionSet::best();
+        Self {
+            loss,
+            damped: false,
+            instructions,
+            clock,
+            multipliers,
+            main,
+            replicas,
+            predictors: Vec::new(),
+            diverged: false,
+        }
+    }
+
+    /// Divides each step by max(1, α·w·a·(x·u)·κ), where κ is the loss's stiffness, so that no row
+    /// overshoots its own minimum.
+    #[must_use]
+    pub fn damped(self) -> Self {
+        Self {
+            damped: true,
+            ..self
+        }
+    }
+
+    /// Runs on `instructions` and not on the fastest set, to test or to compare them.
+    #[must_use]
+    pub fn instruction_set(self, instructions: InstructionSet) -> Self {
+        Self {
+            instructions,
+            ..self
+        }
+    }
+
+    /// Takes one step on each row, in order. Batches of a thousand rows or more run fastest.
+    ///
+    /// # Errors
+    /// If a slice has the wrong length, a number is not finite or a step size is not positive,
+    /// nothing changes. If a path diverges, this and all later calls give that error.
+    pub fn push(&mut self, rows: Rows<'_>) -> Result<(), Error> {
+        self.require_converging()?;
+        rows.check(self.main.dim)?;
+        let steps = self.schedule_steps(&rows)?;
+        let batch = Batch {
+            dim: self.main.dim,
+            steps: &steps,
+            x: rows.x,
+            u: rows.directions.unwrap_or(rows.x),
+        };
+        let rule = Rule {
+            loss: &self.loss,
+            damped: self.damped,
+            multipliers: &self.multipliers,
+            instructions: self.instructions,
+        };
+        self.predictors.clear();
+        advance(
+            rule,
+            batch,
+            &mut self.main,
+            &mut self.replicas,
+            &mut self.predictors,
+        );
+        self.diverged = !all_bounded(&self.main.iterates) || !self.replicas.all_bounded();
+        self.require_converging()
+    }
+
+    /// The main path's x·θ + o for each row of the latest batch, just before its step.
+    pub fn predictors(&self) -> &[f64] {
+        &self.predictors
+    }
+
+    /// The number of steps taken. The paper's n is one more.
+    pub fn steps(&self) -> u64 {
+        self.clock.now.steps
+    }
+
+    /// The main path's latest iterate. After divergence it means nothing.
+    pub fn iterate(&self) -> &[f64] {
+        &self.main.iterates
+    }
+
+    /// The main path's average (3), which is the estimate.
+    ///
+    /// # Errors
+    /// If the run has diverged.
+    pub fn average(&self) -> Result<Vec<f64>, Error> {
+        self.require_converging()?;
+        Ok(self.clock.averages(&self.main.iterates, &self.main.sums))
+    }
+
+    /// The estimate and the replicas' averages so far, from which confidence sets are made.
+    ///
+    /// # Errors
+    /// If the run has diverged.
+    pub fn bootstrap(&self) -> Result<Bootstrap, Error> {
+        let rule = Rule {
+            loss: &self.loss,
+            damped: self.damped,
+            multipliers: &self.multipliers,
+            instructions: self.instructions,
+        };
+        let paths = self.main.followed_by(&self.replicas.caught_up(rule));
+        if self.diverged || !all_bounded(&paths.iterates) {
+            return Err(Error::Diverged { step: self.steps() });
+        }
+        Ok(Bootstrap::of_paths(&self.clock, &paths))
+    }
+
+    /// All that is needed to [`resume`](Self::resume), apart from the loss and the schedule.
+    ///
+    /// # Errors
+    /// If the run has diverged.
+    pub fn checkpoint(&self) -> Result<Checkpoint, Error> {
+        self.require_converging()?;
+        let (replicas, waiting) = self.replicas.parts();
+        let remainder = Remainder::Kernel {
+            damped: self.damped,
+            waiting,
+        };
+        Ok(Checkpoint::new(
+            &self.clock,
+            &self.multipliers,
+            self.main.followed_by(&replicas),
+            remainder,
+        ))
+    }
+
+    fn require_converging(&self) -> Result<(), Error> {
+        if self.diverged {
+            Err(Error::Diverged { step: self.steps() })
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Moves the clock past `rows`, unless the schedule fails on one.
+    fn schedule_steps(&mut self, rows: &Rows<'_>) -> Result<Vec<Step>, Error> {
+        let mut time = self.clock.now;
+        let mut steps = Vec::with_capacity(rows.y.len());
+        for index in 0..rows.y.len() {
+            let averaging_weight;
+            (time, averaging_weight) = self.clock.after(time)?;
+            steps.push(rows.step(index, time.steps, time.step, averaging_weight));
+        }
+        self.clock.now = time;
+        Ok(steps)
+    }
+}
+
+/// Takes all paths through `batch`. It is not generic, so that the kernel is compiled only here.
+fn advance(
+    rule: Rule<'_>,
+    batch: Batch<'_>,
+    main: &mut Paths,
+    replicas: &mut Replicas,
+    predictors: &mut Vec<f64>,
+) {
+    let large = replicas.is_large_work(batch.steps.len());
+    let advance_main = || {
+        rule.instructions.arch.dispatch(
+            #[inline(always)]
+            || match rule.loss.built_in() {
+                Some(loss) => main_path::advance(main, &loss, rule.damped, batch, predictors),
+                None => main_path::advance(main, rule.loss, rule.damped, batch, predictors),
+            },
+        );
+    };
+    parallel::join(large, || replicas.advance(rule, batch), advance_main);
+}

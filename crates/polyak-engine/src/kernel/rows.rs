@@ -1,0 +1,200 @@
+use crate::Error;
+use crate::error::{require, require_bounded, require_length};
+
+/// A batch of rows for [`LinearSgd`](crate::LinearSgd). Each optional slice has an entry a row.
+#[derive(Debug, Clone, Copy)]
+#[must_use]
+pub struct Rows<'a> {
+    pub(super) x: &'a [f64],
+    pub(super) y: &'a [f64],
+    pub(super) directions: Option<&'a [f64]>,
+    pub(super) offsets: Option<&'a [f64]>,
+    pub(super) prior_weights: Option<&'a [f64]>,
+    pub(super) centres: Option<&'a [f64]>,
+    pub(super) keys: Option<&'a [u64]>,
+    pub(super) unweighted: Option<&'a [bool]>,
+}
+
+impl<'a> Rows<'a> {
+    /// The rows of `x`, one after another, and their outcomes.
+    pub fn new(x: &'a [f64], y: &'a [f64]) -> Self {
+        Self {
+            x,
+            y,
+            directions: None,
+            offsets: None,
+            prior_weights: None,
+            centres: None,
+            keys: None,
+            unweighted: None,
+        }
+    }
+
+    /// The directions u in which the rows move θ, laid out like x. With u = Px the steps are
+    /// preconditioned by P. The default is x.
+    pub fn directions(self, directions: &'a [f64]) -> Self {
+        Self {
+            directions: Some(directions),
+            ..self
+        }
+    }
+
+    /// The offsets o, added to x·θ. The default is 0.
+    pub fn offsets(self, offsets: &'a [f64]) -> Self {
+        Self {
+            offsets: Some(offsets),
+            ..self
+        }
+    }
+
+    /// The weights a ≥ 0 that multiply the rows' losses. The default is 1.
+    pub fn prior_weights(self, prior_weights: &'a [f64]) -> Self {
+        Self {
+            prior_weights: Some(prior_weights),
+            ..self
+        }
+    }
+
+    /// The centres c, subtracted from the weighted slopes. The default is 0.
+    ///
+    /// With c = a·g(x·θ̂ + o) and a start at θ̂, the main path stays at θ̂ and only the replicas move.
+    pub fn centres(self, centres: &'a [f64]) -> Self {
+        Self {
+            centres: Some(centres),
+            ..self
+        }
+    }
+
+    /// The keys of the rows' bootstrap weights. Rows with one key, such as those of a cluster, share
+    /// their weights. The default is the step's number.
+    pub fn keys(self, keys: &'a [u64]) -> Self {
+        Self {
+            keys: Some(keys),
+            ..self
+        }
+    }
+
+    /// Marks the rows whose bootstrap weight is 1 in every replica.
+    pub fn unweighted(self, unweighted: &'a [bool]) -> Self {
+        Self {
+            unweighted: Some(unweighted),
+            ..self
+        }
+    }
+
+    pub(super) fn check(&self, dim: usize) -> Result<(), Error> {
+        let count = self.y.len();
+        let cells = count.saturating_mul(dim);
+        let numbers = [
+            ("x", Some(self.x), cells),
+            ("y", Some(self.y), count),
+            ("directions", self.directions, cells),
+            ("offsets", self.offsets, count),
+            ("prior_weights", self.prior_weights, count),
+            ("centres", self.centres, count),
+        ];
+        for (name, values, length) in numbers {
+            if let Some(values) = values {
+                require_length(name, values.len(), length)?;
+                require_bounded(name, values)?;
+            }
+        }
+        require_length("keys", self.keys.map_or(count, <[u64]>::len), count)?;
+        require_length(
+            "unweighted",
+            self.unweighted.map_or(count, <[bool]>::len),
+            count,
+        )?;
+        let mut prior_weights = self.prior_weights.unwrap_or_default().iter();
+        prior_weights.try_for_each(|&weight| {
+            require("a prior weight", weight, weight >= 0.0, "at least 0").map(drop)
+        })
+    }
+
+    /// Row `index` as step number `number`, which has this size and averaging weight.
+    #[inline]
+    pub(super) fn step(&self, index: usize, number: u64, size: f64, averaging_weight: f64) -> Step {
+        Step {
+            size,
+            averaging_weight,
+            y: self.y[index],
+            offset: self.offsets.map_or(0.0, |offsets| offsets[index]),
+            prior_weight: self.prior_weights.map_or(1.0, |weights| weights[index]),
+            centre: self.centres.map_or(0.0, |centres| centres[index]),
+            key: self.keys.map_or(number, |keys| keys[index]),
+            weighted: !self.unweighted.is_some_and(|unweighted| unweighted[index]),
+        }
+    }
+}
+
+/// All that a step needs beside x and u. The default step changes nothing.
+#[derive(Debug, Clone, Copy, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(super) struct Step {
+    pub(super) size: f64,
+    pub(super) averaging_weight: f64,
+    pub(super) y: f64,
+    pub(super) offset: f64,
+    pub(super) prior_weight: f64,
+    pub(super) centre: f64,
+    pub(super) key: u64,
+    pub(super) weighted: bool,
+}
+
+/// Consecutive steps with their rows.
+#[derive(Clone, Copy)]
+pub(super) struct Batch<'a> {
+    pub(super) dim: usize,
+    pub(super) steps: &'a [Step],
+    pub(super) x: &'a [f64],
+    pub(super) u: &'a [f64],
+}
+
+impl Batch<'_> {
+    /// The steps from `start` on, at most `count` of them.
+    #[inline]
+    pub(super) fn part(&self, start: usize, count: usize) -> Self {
+        let end = start.saturating_add(count).min(self.steps.len());
+        let cells = start * self.dim..end * self.dim;
+        Self {
+            dim: self.dim,
+            steps: &self.steps[start..end],
+            x: &self.x[cells.clone()],
+            u: &self.u[cells],
+        }
+    }
+}
+
+/// The rows that do not yet fill a group. Keeping them makes the bits independent of the batches.
+#[derive(Debug, Clone, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct Waiting {
+    steps: Vec<Step>,
+    x: Vec<f64>,
+    u: Vec<f64>,
+}
+
+impl Waiting {
+    pub(super) fn len(&self) -> usize {
+        self.steps.len()
+    }
+
+    pub(super) fn extend(&mut self, batch: Batch<'_>) {
+        self.steps.extend(batch.steps);
+        self.x.extend(batch.x);
+        self.u.extend(batch.u);
+    }
+
+    pub(super) fn batch(&self, dim: usize) -> Batch<'_> {
+        Batch {
+            dim,
+            steps: &self.steps,
+            x: &self.x,
+            u: &self.u,
+        }
+    }
+
+    pub(super) fn has_dim(&self, dim: usize) -> bool {
+        [self.x.len(), self.u.len()] == [self.len() * dim; 2]
+    }
+}
