@@ -5,6 +5,7 @@ use polyak_report::{Axis, Chart, Color, Figure, IntervalPlot, Series, number};
 
 /// Error bars reach this many standard errors to either side.
 const BAR: f64 = 2.0;
+const BARS: &str = "Bars are ±2 standard errors.";
 
 /// A curve's points with their error bars.
 pub(crate) fn measured(label: &str, curve: &Curve) -> Series {
@@ -18,6 +19,17 @@ pub(crate) fn measured(label: &str, curve: &Curve) -> Series {
 /// A curve as a line.
 pub(crate) fn line(label: &str, curve: &Curve) -> Series {
     Series::line(label, coordinates(curve))
+}
+
+/// Adds an estimate with its error bar.
+pub(crate) fn row(plot: IntervalPlot, label: &str, estimate: Estimate) -> IntervalPlot {
+    let (value, bar) = (estimate.value(), BAR * estimate.std_error());
+    plot.row(label, value, value - bar, value + bar)
+}
+
+/// A figure whose caption says what its error bars are.
+pub(crate) fn with_bars(figure: impl Into<Figure>) -> Figure {
+    figure.into().caption(BARS)
 }
 
 fn coordinates(curve: &Curve) -> Vec<(f64, f64)> {
@@ -98,29 +110,20 @@ pub(super) fn against_controls(title: &str, judgement: &Judgement) -> Option<Fig
     if judgement.controls().is_empty() || judgement.estimate().std_error() == 0.0 {
         return None;
     }
-    let row = |plot: IntervalPlot, label: &str, estimate: Estimate| {
-        let (value, bar) = (estimate.value(), BAR * estimate.std_error());
-        plot.row(label, value, value - bar, value + bar)
-    };
     let (lower, upper) = judgement.limits();
-    let plot = IntervalPlot::new(title, Axis::linear("")).band(lower, upper);
-    let plot = judgement.controls().iter().fold(
-        row(plot, "measured", judgement.estimate()),
-        |plot, control| {
-            row(
-                plot,
-                &format!("control: {}", control.name()),
-                control.estimate(),
-            )
-        },
-    );
+    let mut plot = IntervalPlot::new(title, Axis::linear("")).band(lower, upper);
+    plot = row(plot, "measured", judgement.estimate());
+    for control in judgement.controls() {
+        let label = format!("control: {}", control.name());
+        plot = row(plot, &label, control.estimate())
+            .hollow()
+            .color(Color::Orange);
+    }
     Some(Figure::from(plot).caption(caption("Accepted values (shaded)", judgement)))
 }
 
 fn caption(accepted: &str, judgement: &Judgement) -> String {
-    let bars = match judgement.estimate().std_error() > 0.0 {
-        true => format!("Bars are ±{BAR} standard errors."),
-        false => "The values are exact.".to_owned(),
-    };
+    let noisy = judgement.estimate().std_error() > 0.0;
+    let bars = if noisy { BARS } else { "The values are exact." };
     format!("{accepted}: {}. {bars}", judgement.accepted())
 }

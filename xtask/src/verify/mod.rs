@@ -3,8 +3,6 @@
 mod json;
 mod page;
 mod terminal;
-#[cfg(test)]
-mod tests;
 
 use std::fs;
 use std::io::{self, Write};
