@@ -1,1 +1,28 @@
-//! Files and R-style formulas to numeric rows, spooled and shuffled.
+#![doc = include_str!("../README.md")]
+
+mod block;
+mod cell;
+mod counts;
+mod design;
+mod error;
+mod formula;
+pub mod limits;
+mod model;
+mod rows;
+mod source;
+mod spool;
+mod stream;
+mod survey;
+
+pub use block::{Block, Gap};
+pub use cell::Decimal;
+pub use counts::Counts;
+pub use design::{Design, Group};
+pub use error::{Error, ErrorKind, nearest};
+pub use formula::{Expression, Formula};
+pub use model::{Model, Outcome};
+pub use rows::Reader;
+pub use source::{Column, Progress, Source};
+pub use spool::{Spool, SpoolOptions};
+pub use stream::Stream;
+pub use survey::Survey;

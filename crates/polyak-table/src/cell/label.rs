@@ -1,0 +1,135 @@
+//! Cells that are kept as text.
+
+use std::borrow::Cow;
+use std::hash::Hasher;
+
+use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
+
+use super::number::{Notation, near_miss};
+use crate::error::quoted;
+
+/// R's names for false and true, in their order as levels.
+pub(crate) const TRUTHS: [&str; 2] = ["FALSE", "TRUE"];
+
+/// A cell's trimmed text, and what it says.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Label {
+    pub(crate) text: String,
+    /// The bits of the number that it spells in its file's notation.
+    number: Option<u64>,
+    /// Its position in the dictionary of a column that was declared categorical.
+    pub(crate) rank: Option<u64>,
+}
+
+impl Label {
+    pub(crate) fn new(text: &str, notation: Notation) -> Self {
+        Self {
+            text: text.to_owned(),
+            number: notation.read(text).map(f64::to_bits),
+            rank: None,
+        }
+    }
+
+    pub(crate) fn plain(text: &str) -> Self {
+        Self::new(text, Notation::LikelyPoint)
+    }
+
+    pub(crate) fn number(&self) -> Option<f64> {
+        self.number.map(f64::from_bits)
+    }
+
+    pub(crate) fn truth(&self) -> Option<bool> {
+        truth(&self.text)
+    }
+
+    /// Whether it counts toward a column of mostly numbers.
+    pub(crate) fn looks_numeric(&self) -> bool {
+        self.number.is_some() || near_miss(&self.text).is_some()
+    }
+
+    pub(crate) fn canonical(&self) -> Cow<'_, str> {
+        canonical(&self.text, || self.number())
+    }
+
+    /// Its value where a finite number is needed, or else the problem, which may end in `advice`.
+    pub(crate) fn finite(&self, advice: &str) -> Result<f64, String> {
+        match self.number() {
+            Some(number) if number.is_finite() => Ok(number),
+            Some(_) => Err(format!("{} is infinite", quoted(&self.text))),
+            None => Err(self.refusal(advice)),
+        }
+    }
+
+    /// Why it is not a number.
+    pub(crate) fn refusal(&self, advice: &str) -> String {
+        let text = quoted(&self.text);
+        match near_miss(&self.text) {
+            Some(cause) => format!("{text} {cause}"),
+            None => format!(
+                "{text} is not a number; mend it, or list it in --na if it marks a missing value{advice}"
+            ),
+        }
+    }
+}
+
+pub(super) fn truth(text: &str) -> Option<bool> {
+    TRUTHS
+        .iter()
+        .position(|name| name.eq_ignore_ascii_case(text))
+        .map(|position| position == 1)
+}
+
+/// Trims `text` and composes its accents, so that labels that look alike are alike.
+pub(crate) fn tidy(text: &str) -> Cow<'_, str> {
+    let text =
+        text.trim_matches(|edge: char| edge.is_whitespace() || matches!(edge, '\0' | '\u{feff}'));
+    if text.is_ascii() || unicode_normalization::is_nfc(text) {
+        text.into()
+    } else {
+        text.nfc().collect::<String>().into()
+    }
+}
+
+/// One spelling for each value: `7`, `07` and `7.0` agree, as do `true` and `TRUE`.
+pub(super) fn canonical(text: &str, number: impl FnOnce() -> Option<f64>) -> Cow<'_, str> {
+    // Whole numbers stay text, since a long identifier does not survive as a float.
+    let whole = text.strip_suffix(".0").unwrap_or(text);
+    if !whole.is_empty() && whole.bytes().all(|byte| byte.is_ascii_digit()) {
+        let zeros = whole.bytes().take_while(|&byte| byte == b'0').count();
+        return whole[zeros.min(whole.len() - 1)..].into();
+    }
+    if let Some(truth) = truth(text) {
+        return TRUTHS[usize::from(truth)].into();
+    }
+    match number() {
+        Some(number) if number.abs() < 2f64.powi(53) => (number + 0.0).to_string().into(),
+        _ => text.into(),
+    }
+}
+
+/// FNV-1a with SplitMix64's finaliser. Saved fits depend on its values, so it never changes.
+pub(super) struct FixedHasher(u64);
+
+impl Default for FixedHasher {
+    fn default() -> Self {
+        Self(0xcbf2_9ce4_8422_2325)
+    }
+}
+
+impl Hasher for FixedHasher {
+    fn write(&mut self, bytes: &[u8]) {
+        for &byte in bytes {
+            self.0 = (self.0 ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
+        }
+    }
+
+    /// Skips a slice's length, which a single key does not need.
+    fn write_usize(&mut self, _: usize) {}
+
+    fn finish(&self) -> u64 {
+        let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+        mixed ^ (mixed >> 31)
+    }
+}

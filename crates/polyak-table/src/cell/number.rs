@@ -1,0 +1,141 @@
+//! Numbers as people write them.
+
+/// The mark between a number's whole part and its fraction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Decimal {
+    /// `1234.5`, or `1,234.5`.
+    Point,
+    /// `1234,5`, or `1.234,5`.
+    Comma,
+}
+
+/// What is known of a file's decimal mark.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Notation {
+    Known(Decimal),
+    /// `1.234` has its usual meaning, and `1,234` is ambiguous.
+    LikelyPoint,
+    /// Both are ambiguous.
+    Unknown,
+}
+
+impl Notation {
+    /// The quick path, for a number with no grouping. `None` decides nothing.
+    #[inline]
+    pub(super) fn plain(self, cell: &[u8]) -> Option<f64> {
+        match self {
+            Self::Known(Decimal::Point) | Self::LikelyPoint => parse(cell),
+            _ if cell.contains(&b'.') => None,
+            Self::Unknown => parse(cell),
+            Self::Known(Decimal::Comma) => {
+                let mut buffer = [0; 32];
+                let copy = buffer.get_mut(..cell.len())?;
+                for (to, &from) in copy.iter_mut().zip(cell) {
+                    *to = if from == b',' { b'.' } else { from };
+                }
+                parse(copy)
+            }
+        }
+    }
+
+    /// The one number that `text` can mean.
+    pub(super) fn read(self, text: &str) -> Option<f64> {
+        self.plain(text.as_bytes()).or_else(|| match self {
+            Self::Known(decimal) => decimal.read(text),
+            _ => match (Decimal::Point.read(text), Decimal::Comma.read(text)) {
+                (Some(point), Some(comma)) => (point == comma).then_some(point),
+                (point, comma) => point.or(comma),
+            },
+        })
+    }
+}
+
+#[inline]
+fn parse(cell: &[u8]) -> Option<f64> {
+    fast_float2::parse(cell)
+        .ok()
+        .filter(|number: &f64| !number.is_nan())
+}
+
+impl Decimal {
+    fn mark(self) -> char {
+        match self {
+            Self::Point => '.',
+            Self::Comma => ',',
+        }
+    }
+
+    /// The mark that `text` proves: `2,5` proves a comma, and `2,500` nothing.
+    pub(crate) fn shown_by(text: &str) -> Option<Self> {
+        match (Self::Point.read(text), Self::Comma.read(text)) {
+            (Some(_), None) => Some(Self::Point),
+            (None, Some(_)) => Some(Self::Comma),
+            _ => None,
+        }
+        .filter(|decimal| text.contains(decimal.mark()))
+    }
+
+    /// Reads a number whose thousands may be grouped and whose minus may be typographic.
+    fn read(self, text: &str) -> Option<f64> {
+        let digits = text.strip_prefix(['-', '−', '+']).unwrap_or(text);
+        if !digits.starts_with(|first: char| first.is_ascii_digit() || first == self.mark()) {
+            return None;
+        }
+        let (whole, fraction) = digits.split_once(self.mark()).unwrap_or((digits, ""));
+        let is_separator = |character: &char| ".,' \u{a0}\u{2009}\u{202f}’".contains(*character);
+        let whole = match whole.chars().find(is_separator) {
+            Some(separator) => ungrouped(whole, separator)?,
+            None => whole.to_owned(),
+        };
+        let point = if fraction.is_empty() { "" } else { "." };
+        let size = parse(format!("{whole}{point}{fraction}").as_bytes())?;
+        Some(if text.starts_with(['-', '−']) {
+            -size
+        } else {
+            size
+        })
+    }
+}
+
+fn ungrouped(whole: &str, separator: char) -> Option<String> {
+    let mut groups = whole.split(separator);
+    let first = groups.next()?;
+    let regular = (1..=3).contains(&first.len())
+        && !first.starts_with('0')
+        && groups.all(|group| group.len() == 3);
+    let digits = whole.replace(separator, "");
+    (regular && digits.bytes().all(|byte| byte.is_ascii_digit())).then_some(digits)
+}
+
+/// If `text` was not read as a number but looks like one, the cause and the way out.
+pub(super) fn near_miss(text: &str) -> Option<&'static str> {
+    let readings = |text| {
+        (
+            Decimal::Point.read(text).is_some(),
+            Decimal::Comma.read(text).is_some(),
+        )
+    };
+    let is_ornament = |character: char| character.is_whitespace() || "$€£¥₹%()".contains(character);
+    let bare = text
+        .trim_start_matches(['-', '−'])
+        .trim_end_matches('-')
+        .trim_matches(is_ornament);
+    match readings(text) {
+        (true, true) => Some(
+            "is ambiguous, since its mark may separate decimals or thousands; \
+             pass --decimal point or --decimal comma",
+        ),
+        (true, false) => {
+            Some("is not a number where decimals follow a comma; mend it, or pass --decimal point")
+        }
+        (false, true) => {
+            Some("is not a number where decimals follow a point; mend it, or pass --decimal comma")
+        }
+        _ if readings(bare) != (false, false) => Some(
+            "is not a plain number; remove currency and percent signs, write a negative as -1.5, \
+             or put the column in factor() to make it levels",
+        ),
+        _ => None,
+    }
+}

@@ -1,0 +1,45 @@
+//! How many rows were used and dropped.
+
+use serde::{Deserialize, Serialize};
+
+/// The rows used, the rows dropped, and the columns to blame.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Counts {
+    pub(crate) used: u64,
+    pub(crate) dropped: u64,
+    dropped_by: Vec<(String, u64)>,
+}
+
+impl Counts {
+    /// The rows that have every value in use.
+    pub fn used(&self) -> u64 {
+        self.used
+    }
+
+    /// The rows that miss a value in use, or have weight zero. Blank rows are not counted.
+    pub fn dropped(&self) -> u64 {
+        self.dropped
+    }
+
+    /// Each column that made rows drop, with how many. A row counts against every column that
+    /// it misses.
+    pub fn dropped_by(&self) -> &[(String, u64)] {
+        &self.dropped_by
+    }
+
+    /// Adds the counts of other rows.
+    pub fn add(&mut self, other: &Self) {
+        self.used = self.used.saturating_add(other.used);
+        self.dropped = self.dropped.saturating_add(other.dropped);
+        for (column, rows) in &other.dropped_by {
+            self.blame(column, *rows);
+        }
+    }
+
+    pub(crate) fn blame(&mut self, column: &str, rows: u64) {
+        match self.dropped_by.iter_mut().find(|(name, _)| name == column) {
+            Some((_, total)) => *total = total.saturating_add(rows),
+            None => self.dropped_by.push((column.to_owned(), rows)),
+        }
+    }
+}

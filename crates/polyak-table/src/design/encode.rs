@@ -1,0 +1,187 @@
+//! Labels to levels, and compact rows to dense ones.
+
+use super::{Design, Kind};
+use crate::block::Block;
+use crate::cell::{Label, code_of};
+use crate::counts::Counts;
+use crate::error::{Error, Result, listed, quoted};
+use crate::rows::{Batch, Purpose, Reader};
+
+/// For each slot, the value of each code in rows that were kept before the design was fixed.
+#[derive(Debug, Default)]
+pub(crate) struct Translation(pub(crate) Vec<Vec<f64>>);
+
+impl Translation {
+    #[inline]
+    fn value(&self, row: &[f64], slot: usize) -> f64 {
+        let value = row[slot];
+        if !value.is_nan() {
+            return value;
+        }
+        code_of(value)
+            .and_then(|code| self.0.get(slot)?.get(code).copied())
+            .unwrap_or(0.0)
+    }
+}
+
+/// Why a label has no value.
+pub(crate) enum Misfit {
+    /// The slot and the label's text.
+    Unseen(usize, String),
+    Stray(usize, String),
+}
+
+impl Design {
+    /// The level or the number that `label` stands for in `slot`.
+    pub(crate) fn resolve(&self, slot: usize, label: &Label) -> Result<f64, Misfit> {
+        match self.0.kinds[slot] {
+            Kind::Number => {
+                let advice = format!(
+                    "; to make the column levels, write factor({})",
+                    self.0.plan.variables[slot].name
+                );
+                label
+                    .finite(&advice)
+                    .map_err(|problem| Misfit::Stray(slot, problem))
+            }
+            Kind::Factor { .. } => match self.0.lookups[slot].level(label) {
+                Some(level) => Ok(level as f64),
+                None => Err(Misfit::Unseen(slot, label.text.clone())),
+            },
+        }
+    }
+
+    pub(crate) fn explain(&self, misfit: Misfit, place: &str, purpose: Purpose) -> Error {
+        let (Misfit::Unseen(slot, _) | Misfit::Stray(slot, _)) = misfit;
+        let variable = &self.0.plan.variables[slot];
+        let levels = || {
+            listed(
+                self.0.kinds[slot]
+                    .levels()
+                    .unwrap_or_default()
+                    .iter()
+                    .map(String::as_str),
+            )
+        };
+        let problem = match misfit {
+            Misfit::Stray(_, problem) => problem,
+            Misfit::Unseen(_, text) => {
+                let (text, levels) = (quoted(&text), levels());
+                match purpose {
+                    Purpose::Predict => {
+                        format!("the level {text} was not in the fit, which has {levels}")
+                    }
+                    _ if slot == 0 => {
+                        format!("the outcome is {text}, but its two values are {levels}")
+                    }
+                    _ if variable.declared.is_some() => {
+                        format!("the level {text} is not among those given to --levels: {levels}")
+                    }
+                    _ => format!(
+                        "the level {text} is new, and the first rows fixed the levels as {levels}; \
+                         start again with all of them declared by --levels, or without --stream"
+                    ),
+                }
+            }
+        };
+        Error::cell(place, variable.title(), problem)
+    }
+
+    /// Takes a batch's next row, which must be a used one, with its labels resolved.
+    pub(crate) fn take<'a>(&self, batch: &'a mut Batch) -> Result<&'a [f64], (Misfit, String)> {
+        batch.take(|seen| {
+            self.resolve(seen.slot, seen.label)
+                .map_err(|misfit| (misfit, seen.place()))
+        })
+    }
+
+    /// As [`take`](Self::take), where a misfit is an error.
+    pub(crate) fn take_to_fit<'a>(&self, batch: &'a mut Batch) -> Result<&'a [f64]> {
+        self.take(batch)
+            .map_err(|(misfit, place)| self.explain(misfit, &place, Purpose::Fit))
+    }
+
+    /// Appends compact rows to `block`.
+    pub(crate) fn expand(&self, rows: &[f64], translation: &Translation, block: &mut Block) {
+        let layout = self.layout();
+        block.extend_outcomes(
+            rows.chunks_exact(layout.width)
+                .map(|row| translation.value(row, 0)),
+        );
+        self.write(rows, layout.width, translation, block.extend(rows, layout));
+    }
+
+    fn write(&self, rows: &[f64], width: usize, translation: &Translation, x: &mut [f64]) {
+        for (row, x) in rows.chunks_exact(width).zip(x.chunks_exact_mut(self.dim())) {
+            if self.has_intercept() {
+                x[0] = 1.0;
+            }
+            for &(slot, column) in &self.0.copies {
+                x[column] = translation.value(row, slot);
+            }
+            for &term in &self.0.products {
+                self.0.codings[term].write(|slot| translation.value(row, slot), x);
+            }
+        }
+    }
+
+    /// The most rows of a block that is filled as its rows come: about 4 MB.
+    pub(crate) fn most_rows(&self) -> usize {
+        (1 << 19) / self.dim().max(32)
+    }
+
+    /// Reads the next rows for prediction into `block`, and returns false at the end of the input.
+    ///
+    /// The input needs no outcome, weights or clusters. Every row of it has a row in some block:
+    /// one with a missing value or an unseen level is among the block's [`gaps`](Block::gaps).
+    /// The block is empty after a tenth of a second of a silent pipe.
+    ///
+    /// # Errors
+    ///
+    /// If the input cannot be read or breaks a rule. The rows before the fault come first.
+    pub fn read_new(&self, reader: &mut Reader, block: &mut Block) -> Result<bool> {
+        block.reset(self.dim(), Some(&self.layout().for_prediction()));
+        if !reader.refill(self.model(), Purpose::Predict, || {
+            self.plan(Purpose::Predict).map(Some)
+        })? {
+            return Ok(false);
+        }
+        match self.fill_new(reader, block) {
+            Err(fault) if block.is_empty() => Err(fault),
+            _ => Ok(true),
+        }
+    }
+
+    fn fill_new(&self, reader: &mut Reader, block: &mut Block) -> Result<()> {
+        let (layout, mut counts) = (self.layout().for_prediction(), Counts::default());
+        while block.rows() < self.most_rows()
+            && let Some(batch) = reader.front()?
+        {
+            if !batch.has_row()? {
+                reader.discard_front();
+            } else if batch.drop_row(&mut counts) {
+                block.push_gap(&layout, None);
+            } else {
+                match self.take(batch) {
+                    Ok(row) => self.write(
+                        row,
+                        layout.width,
+                        &Translation::default(),
+                        block.extend(row, &layout),
+                    ),
+                    Err((misfit @ Misfit::Unseen(..), place)) => {
+                        block.push_gap(
+                            &layout,
+                            Some(self.explain(misfit, &place, Purpose::Predict).to_string()),
+                        );
+                        batch.skip();
+                    }
+                    Err((misfit, place)) => {
+                        return Err(self.explain(misfit, &place, Purpose::Predict));
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}

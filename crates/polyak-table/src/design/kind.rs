@@ -1,0 +1,102 @@
+//! A variable's type and levels. These are part of saved designs, so their form never changes.
+
+use std::collections::{HashMap, HashSet};
+
+use serde::{Deserialize, Serialize};
+
+use crate::cell::{Label, TRUTHS};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Kind {
+    Number,
+    Factor { order: Order, levels: Vec<String> },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Order {
+    Bytes,
+    /// Numbers by value, or FALSE and TRUE. A level answers to any spelling.
+    Value,
+    /// As declared, or as in a categorical column's dictionary.
+    Given,
+}
+
+impl Kind {
+    /// The factor that has these labels.
+    pub(crate) fn of_labels<'a>(labels: impl Iterator<Item = &'a Label>) -> Self {
+        let mut labels: Vec<_> = labels.collect();
+        let text = |label: &&Label| label.text.clone();
+        let (order, mut levels): (_, Vec<_>) = if labels.iter().any(|label| label.rank.is_some()) {
+            labels.sort_by_key(|label| (label.rank.unwrap_or(u64::MAX), &label.text));
+            (Order::Given, labels.iter().map(text).collect())
+        } else if labels.iter().all(|label| label.truth().is_some()) {
+            return Self::truths();
+        } else if labels.iter().all(|label| label.number().is_some()) {
+            let value = |label: &Label| label.number().unwrap_or_default();
+            labels.sort_by(|one, other| {
+                value(one)
+                    .total_cmp(&value(other))
+                    .then_with(|| one.canonical().cmp(&other.canonical()))
+            });
+            (
+                Order::Value,
+                labels
+                    .iter()
+                    .map(|label| label.canonical().into_owned())
+                    .collect(),
+            )
+        } else {
+            labels.sort_by_key(|label| &label.text);
+            (Order::Bytes, labels.iter().map(text).collect())
+        };
+        let mut seen = HashSet::new();
+        levels.retain(|level| seen.insert(level.clone()));
+        Self::Factor { order, levels }
+    }
+
+    pub(crate) fn truths() -> Self {
+        Self::Factor {
+            order: Order::Value,
+            levels: TRUTHS.map(str::to_owned).into(),
+        }
+    }
+
+    pub(crate) fn levels(&self) -> Option<&[String]> {
+        match self {
+            Self::Number => None,
+            Self::Factor { levels, .. } => Some(levels),
+        }
+    }
+}
+
+/// Finds a label's level.
+#[derive(Debug, Default)]
+pub(super) struct Lookup {
+    exact: HashMap<String, usize>,
+    canonical: HashMap<String, usize>,
+}
+
+impl Lookup {
+    pub(super) fn new(kind: &Kind) -> Self {
+        let Kind::Factor { order, levels } = kind else {
+            return Self::default();
+        };
+        let exact = levels.iter().cloned().zip(0..).collect();
+        // Among words, only TRUE and FALSE have other spellings: a file's `true` is Arrow's too.
+        let labels = levels.iter().map(|level| Label::plain(level)).zip(0..);
+        let respelt = labels.filter(|(label, _)| *order != Order::Bytes || label.truth().is_some());
+        Self {
+            exact,
+            canonical: respelt
+                .map(|(label, level)| (label.canonical().into_owned(), level))
+                .collect(),
+        }
+    }
+
+    pub(super) fn level(&self, label: &Label) -> Option<usize> {
+        self.exact
+            .get(&label.text)
+            .or_else(|| self.canonical.get(&*label.canonical()))
+            .copied()
+    }
+}

@@ -1,0 +1,271 @@
+//! One design for shards whose levels differ.
+
+use std::collections::BTreeMap;
+
+use super::{Design, Kind, Order};
+use crate::cell::Label;
+use crate::error::{Error, ErrorKind, Result, listed, quoted};
+use crate::model::Model;
+
+impl Design {
+    /// The design that has every level of `designs`, in the order that one table of all their rows
+    /// would give.
+    ///
+    /// # Errors
+    ///
+    /// If there are none; if they differ in their models, in a column's type or in a binary
+    /// outcome's labels; or if the result is past a [limit](crate::limits).
+    pub fn unite(designs: &[&Self]) -> Result<Self> {
+        let (first, rest) = designs
+            .split_first()
+            .ok_or_else(|| ErrorKind::Setting.because("there are no designs to unite"))?;
+        let mut kinds = first.0.kinds.clone();
+        for design in rest {
+            first.check_alike(design)?;
+            for (united, kind) in kinds.iter_mut().zip(&design.0.kinds) {
+                *united = union(united, kind);
+            }
+        }
+        Self::new(first.model(), &first.0.plan.dot, kinds)
+    }
+
+    fn check_alike(&self, other: &Self) -> Result<()> {
+        check_same_model(
+            (self.model(), &self.0.plan.dot),
+            (other.model(), &other.0.plan.dot),
+        )?;
+        for (slot, (ours, theirs)) in self.0.kinds.iter().zip(&other.0.kinds).enumerate() {
+            let name = quoted(self.0.plan.variables[slot].title());
+            match (ours.levels(), theirs.levels()) {
+                (Some(ours), Some(theirs)) if slot == 0 && ours != theirs => {
+                    let [ours, theirs] =
+                        [ours, theirs].map(|levels| listed(levels.iter().map(String::as_str)));
+                    return Err(Error::data(format!(
+                        "the outcome {name} has the values {ours} in one part and {theirs} in another"
+                    )));
+                }
+                (Some(_), None) | (None, Some(_)) => {
+                    return Err(Error::data(format!(
+                        "the column {name} is numbers in one part and labels in another; put it in factor(), or mend it"
+                    )));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// The matrix A with θ = A·θ_united, so that both give the same predictor on every row whose
+    /// levels this design has. It is row-major, `self.dim()` by `united.dim()`.
+    ///
+    /// # Errors
+    ///
+    /// If `united` is not a union of this design with others, or if an interaction lacks the
+    /// margins that a change of baseline needs.
+    pub fn embedding(&self, united: &Self) -> Result<Vec<f64>> {
+        self.check_alike(united)?;
+        // Where each of the united design's levels is among ours.
+        let mut ours = vec![Vec::new(); self.0.kinds.len()];
+        for &slot in &self.0.factors {
+            ours[slot] = vec![None; united.0.kinds[slot].levels().map_or(0, <[_]>::len)];
+            for (level, text) in self.0.kinds[slot]
+                .levels()
+                .unwrap_or_default()
+                .iter()
+                .enumerate()
+            {
+                let theirs = united.0.lookups[slot].level(&Label::plain(text));
+                let theirs = theirs.ok_or_else(|| {
+                    Error::data(format!(
+                        "the united design lacks the level {}",
+                        quoted(text)
+                    ))
+                })?;
+                ours[slot][theirs] = Some(level);
+            }
+        }
+
+        let mut basis = Basis::default();
+        for (column, polynomial) in self.polynomials(self, |_, level| Some(level)).enumerate() {
+            basis.insert(column, polynomial);
+        }
+        let mut matrix = vec![0.0; self.dim() * united.dim()];
+        for (column, polynomial) in united
+            .polynomials(self, |slot, level| ours[slot][level])
+            .enumerate()
+        {
+            let (rest, weights) = basis.reduce(polynomial);
+            if !rest.is_empty() {
+                return Err(Error::data(format!(
+                    "a part that lacks some levels cannot express the term {}; \
+                     add the interaction's main effects, or declare the levels by --levels",
+                    united.names()[column]
+                )));
+            }
+            for (row, weight) in weights {
+                matrix[row * united.dim() + column] = weight;
+            }
+        }
+        Ok(matrix)
+    }
+
+    /// Each column as a function on the rows of `shard`, whose levels `level_in_shard` gives.
+    fn polynomials(
+        &self,
+        shard: &Self,
+        level_in_shard: impl Fn(usize, usize) -> Option<usize>,
+    ) -> impl Iterator<Item = Polynomial> {
+        let one = || Polynomial::from([(Monomial::default(), 1.0)]);
+        let columns = self
+            .0
+            .codings
+            .iter()
+            .flat_map(|coding| (0..coding.columns.len()).map(|index| coding.column(index)));
+        let products = columns.map(move |parts| {
+            parts.fold(one(), |product, (slot, level)| {
+                match level.map(|level| level_in_shard(slot, level)) {
+                    None => times(&product, slot, 0).collect(),
+                    Some(None) => Polynomial::new(),
+                    // The baseline's indicator is 1 less the others.
+                    Some(Some(0)) => {
+                        let levels = 1..shard.0.kinds[slot].levels().map_or(0, <[_]>::len);
+                        let others = levels.flat_map(|level| times(&product, slot, level));
+                        others
+                            .map(|(monomial, weight)| (monomial, -weight))
+                            .chain(product.clone())
+                            .collect()
+                    }
+                    Some(Some(level)) => times(&product, slot, level).collect(),
+                }
+            })
+        });
+        self.has_intercept().then(one).into_iter().chain(products)
+    }
+}
+
+/// Fails unless two models, each with the columns that its `.` stands for, are the same.
+pub(crate) fn check_same_model(one: (&Model, &[String]), other: (&Model, &[String])) -> Result<()> {
+    let describe = |(model, dot): (&Model, &[String])| {
+        let declared = model
+            .declared_levels()
+            .map(|(name, levels)| format!("{name}={}", levels.join(",")));
+        [
+            ("formula", model.formula().to_string()),
+            (
+                "kind of outcome",
+                format!("{:?}", model.outcome_kind()).to_lowercase(),
+            ),
+            (
+                "weights",
+                model.weights_column().unwrap_or("none").to_owned(),
+            ),
+            (
+                "clusters",
+                model.cluster_column().unwrap_or("none").to_owned(),
+            ),
+            (
+                "declared levels",
+                format!("[{}]", declared.collect::<Vec<_>>().join("; ")),
+            ),
+            ("columns that . stands for", dot.join(", ")),
+        ]
+    };
+    match describe(one)
+        .into_iter()
+        .zip(describe(other))
+        .find(|(ours, theirs)| ours != theirs)
+    {
+        Some(((what, ours), (_, theirs))) => Err(Error::data(format!(
+            "the parts differ in their {what}: {ours} and {theirs}"
+        ))),
+        None => Ok(()),
+    }
+}
+
+fn union(one: &Kind, other: &Kind) -> Kind {
+    let (
+        Kind::Factor { order, levels },
+        Kind::Factor {
+            order: other_order,
+            levels: others,
+        },
+    ) = (one, other)
+    else {
+        return Kind::Number;
+    };
+    if *order != Order::Given && *other_order != Order::Given {
+        let labels: Vec<_> = levels
+            .iter()
+            .chain(others)
+            .map(|level| Label::plain(level))
+            .collect();
+        return Kind::of_labels(labels.iter());
+    }
+    // A new level goes just before the next known one of its own list, which keeps both orders.
+    let mut levels = levels.clone();
+    let mut next = levels.len();
+    for level in others.iter().rev() {
+        match levels.iter().position(|known| known == level) {
+            Some(position) => next = position,
+            None => levels.insert(next, level.clone()),
+        }
+    }
+    Kind::Factor {
+        order: Order::Given,
+        levels,
+    }
+}
+
+/// A product of numeric variables and of indicators of levels other than baselines: its degree,
+/// and each slot and level. Distinct monomials are linearly independent.
+type Monomial = (usize, Vec<(usize, usize)>);
+type Polynomial = BTreeMap<Monomial, f64>;
+type Weights = BTreeMap<usize, f64>;
+
+fn times(
+    polynomial: &Polynomial,
+    slot: usize,
+    level: usize,
+) -> impl Iterator<Item = (Monomial, f64)> {
+    polynomial.iter().map(move |((degree, parts), &weight)| {
+        ((degree + 1, [parts, &[(slot, level)][..]].concat()), weight)
+    })
+}
+
+/// Columns in echelon form by their highest monomial, each as a sum of the original columns.
+#[derive(Default)]
+struct Basis(BTreeMap<Monomial, (Polynomial, Weights)>);
+
+impl Basis {
+    fn insert(&mut self, column: usize, polynomial: Polynomial) {
+        let (rest, taken) = self.reduce(polynomial);
+        if let Some((lead, _)) = rest.last_key_value() {
+            let mut weights = Weights::from([(column, 1.0)]);
+            add(&mut weights, -1.0, &taken);
+            self.0.insert(lead.clone(), (rest, weights));
+        }
+    }
+
+    /// What the columns cannot express of `rest`, and the weights that express the remainder.
+    fn reduce(&self, mut rest: Polynomial) -> (Polynomial, Weights) {
+        let mut taken = Weights::new();
+        while let Some((lead, size)) = rest.last_key_value()
+            && let Some((polynomial, weights)) = self.0.get(lead)
+        {
+            let share = size / polynomial[lead];
+            add(&mut rest, -share, polynomial);
+            add(&mut taken, share, weights);
+        }
+        (rest, taken)
+    }
+}
+
+/// The weights are small whole numbers, so anything tiny is a zero.
+fn add<K: Ord + Clone>(sum: &mut BTreeMap<K, f64>, scale: f64, addend: &BTreeMap<K, f64>) {
+    for (key, value) in addend {
+        let total = sum.remove(key).unwrap_or(0.0) + scale * value;
+        if total.abs() > 1e-9 {
+            sum.insert(key.clone(), total);
+        }
+    }
+}

@@ -1,0 +1,16 @@
+//! The sizes past which input is refused with [`ErrorKind::Limit`](crate::ErrorKind::Limit).
+
+/// The most columns of a model matrix, counting each level's column and the intercept.
+pub const TERMS: usize = 2000;
+
+/// The most levels of one factor.
+pub const LEVELS: usize = 2000;
+
+/// The most bytes in one row of a text file, after decoding.
+pub const LINE_BYTES: usize = 4 << 20;
+
+/// The deepest nesting of brackets, calls, signs and powers in a formula or an expression.
+pub const FORMULA_DEPTH: usize = 50;
+
+/// The most bytes in a formula or an expression.
+pub const FORMULA_BYTES: usize = 100_000;

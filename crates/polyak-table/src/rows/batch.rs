@@ -1,0 +1,195 @@
+//! The compact rows of one piece, taken one by one.
+
+use std::sync::Arc;
+
+use super::plan::Plan;
+use crate::cell::{Label, MISSING, code_of, coded, is_missing};
+use crate::counts::Counts;
+use crate::error::{Error, Result};
+use crate::source::Places;
+
+/// A label in a row, with what a message about it needs.
+pub(crate) struct Sighting<'a> {
+    pub(crate) slot: usize,
+    pub(crate) label: &'a Label,
+    places: &'a Places,
+    row: usize,
+}
+
+impl Sighting<'_> {
+    pub(crate) fn place(&self) -> String {
+        self.places.of(self.row)
+    }
+}
+
+/// The labels of one slot, and the values that they were given.
+struct Dictionary {
+    slot: usize,
+    labels: Vec<Label>,
+    values: Vec<f64>,
+}
+
+pub(crate) struct Batch {
+    pub(crate) plan: Arc<Plan>,
+    /// Row-major, dropped rows included. Labels have this batch's own codes.
+    values: Vec<f64>,
+    dictionaries: Vec<Dictionary>,
+    /// Each row and input that has no value, last first.
+    gaps: Vec<(usize, usize)>,
+    places: Places,
+    /// What is wrong with the row after the last.
+    fault: Option<Error>,
+    rows: usize,
+    next: usize,
+}
+
+impl Batch {
+    pub(super) fn new(
+        plan: Arc<Plan>,
+        values: Vec<f64>,
+        labels: Vec<Vec<Label>>,
+        mut gaps: Vec<(usize, usize)>,
+        places: Places,
+        fault: Option<Error>,
+    ) -> Self {
+        let labelled = labels
+            .into_iter()
+            .enumerate()
+            .filter(|(_, labels)| !labels.is_empty());
+        let dictionaries = labelled
+            .map(|(slot, labels)| Dictionary {
+                slot,
+                values: vec![MISSING; labels.len()],
+                labels,
+            })
+            .collect();
+        gaps.reverse();
+        Self {
+            rows: values.len() / plan.layout.width,
+            plan,
+            values,
+            dictionaries,
+            gaps,
+            places,
+            fault,
+            next: 0,
+        }
+    }
+
+    pub(super) fn rows(&self) -> usize {
+        self.rows
+    }
+
+    pub(crate) fn source(&self) -> &str {
+        self.places.source()
+    }
+
+    /// Whether a row is left. A fault comes only after the rows before it.
+    pub(crate) fn has_row(&self) -> Result<bool> {
+        match &self.fault {
+            Some(fault) if self.next == self.rows => Err(fault.clone()),
+            _ => Ok(self.next < self.rows),
+        }
+    }
+
+    /// Passes over the next row if it misses a value, and counts it.
+    pub(crate) fn drop_row(&mut self, counts: &mut Counts) -> bool {
+        let mut blamed = Vec::new();
+        while let Some((_, input)) = self.gaps.pop_if(|gap| gap.0 == self.next) {
+            let column = &self.plan.inputs[input].column;
+            if !blamed.contains(&column) {
+                counts.blame(column, 1);
+                blamed.push(column);
+            }
+        }
+        let is_dropped = !blamed.is_empty();
+        counts.dropped += u64::from(is_dropped);
+        self.next += usize::from(is_dropped);
+        is_dropped
+    }
+
+    /// Passes over dropped rows, and says whether a used one is left.
+    pub(crate) fn has_used_row(&mut self, counts: &mut Counts) -> Result<bool> {
+        while self.has_row()? {
+            if !self.drop_row(counts) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// The slots in which some row has a label.
+    pub(crate) fn labelled_slots(&self) -> impl Iterator<Item = usize> {
+        self.dictionaries.iter().map(|dictionary| dictionary.slot)
+    }
+
+    pub(crate) fn skip(&mut self) {
+        self.next += 1;
+    }
+
+    /// Readies the remaining rows for a design that was fixed after they were parsed: labels lose
+    /// the values that they were given, and bare numbers in the `factors` become labels.
+    pub(super) fn adopt(&mut self, factors: &[usize]) {
+        let width = self.plan.layout.width;
+        for &slot in factors {
+            if self.labelled_slots().all(|labelled| labelled != slot) {
+                self.dictionaries.push(Dictionary {
+                    slot,
+                    labels: Vec::new(),
+                    values: Vec::new(),
+                });
+            }
+        }
+        for Dictionary {
+            slot,
+            labels,
+            values,
+        } in &mut self.dictionaries
+        {
+            let cells = self
+                .values
+                .chunks_exact_mut(width)
+                .skip(self.next)
+                .map(|row| &mut row[*slot]);
+            for cell in cells.filter(|cell| !cell.is_nan() && factors.contains(slot)) {
+                labels.push(Label::plain(&cell.to_string()));
+                *cell = coded(labels.len() - 1);
+            }
+            *values = vec![MISSING; labels.len()];
+        }
+    }
+
+    /// Takes the next row, with each label replaced by the value that `translate` gave it when it
+    /// was first seen. After an error the row is as it was, and still the next.
+    pub(crate) fn take<E>(
+        &mut self,
+        mut translate: impl FnMut(Sighting) -> Result<f64, E>,
+    ) -> Result<&[f64], E> {
+        let width = self.plan.layout.width;
+        let row = &mut self.values[self.next * width..][..width];
+        for Dictionary {
+            slot,
+            labels,
+            values,
+        } in &mut self.dictionaries
+        {
+            if let Some(code) = code_of(row[*slot])
+                && is_missing(values[code])
+            {
+                values[code] = translate(Sighting {
+                    slot: *slot,
+                    label: &labels[code],
+                    places: &self.places,
+                    row: self.next,
+                })?;
+            }
+        }
+        for Dictionary { slot, values, .. } in &self.dictionaries {
+            if let Some(code) = code_of(row[*slot]) {
+                row[*slot] = values[code];
+            }
+        }
+        self.next += 1;
+        Ok(row)
+    }
+}

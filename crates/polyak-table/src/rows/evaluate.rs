@@ -1,0 +1,288 @@
+//! Applies a plan to a piece: drops, transforms and checks its rows. This runs on the pool.
+
+use std::collections::HashMap;
+use std::fmt::Display;
+use std::mem::take;
+use std::sync::Arc;
+
+use super::batch::Batch;
+use super::plan::{Plan, Purpose, Recipe, Role};
+use crate::cell::{Cells, Label, MISSING, MissingTokens, Mode, TRUTHS, code_of, coded, is_missing};
+use crate::error::{Error, Result};
+use crate::formula::Program;
+use crate::model::Outcome;
+use crate::source::{Parsed, Piece, Request};
+
+pub(super) fn evaluate(plan: &Arc<Plan>, piece: &Piece, missing: &MissingTokens) -> Result<Batch> {
+    let columns = plan.inputs.iter().map(|input| {
+        Ok((
+            piece.header.find(&input.column, plan.model.formula())?,
+            input.mode(),
+        ))
+    });
+    let request = Request {
+        columns: columns.collect::<Result<_>>()?,
+        missing,
+        keeps_empty_rows: plan.purpose == Purpose::Predict,
+    };
+    let parsed = piece.parse(&request)?;
+    let mut work = Evaluation {
+        plan,
+        is_used: vec![true; parsed.rows],
+        parsed,
+    };
+
+    let gaps = work.gaps();
+    work.refuse_text();
+    let mut slots: Vec<_> = (0..plan.variables.len())
+        .map(|slot| work.variable(slot))
+        .collect();
+    work.check_products(&slots);
+    slots.extend(work.offset());
+    slots.extend(plan.weights.map(|input| work.weights(input)));
+    slots.extend(
+        plan.clusters
+            .map(|input| take(&mut work.parsed.columns[input])),
+    );
+
+    let Parsed {
+        rows,
+        places,
+        fault,
+        ..
+    } = work.parsed;
+    let mut values = Vec::with_capacity(rows * slots.len());
+    for row in 0..rows {
+        values.extend(slots.iter().map(|cells| cells.values[row]));
+    }
+    let labels = slots
+        .into_iter()
+        .take(plan.variables.len())
+        .map(|cells| cells.labels)
+        .collect();
+    Ok(Batch::new(
+        Arc::clone(plan),
+        values,
+        labels,
+        gaps,
+        places,
+        fault,
+    ))
+}
+
+/// A fault cuts `parsed.rows` short, so the earliest one is what remains.
+struct Evaluation<'a> {
+    plan: &'a Plan,
+    parsed: Parsed,
+    is_used: Vec<bool>,
+}
+
+impl Evaluation<'_> {
+    /// Each row and input that has no value, in order.
+    fn gaps(&mut self) -> Vec<(usize, usize)> {
+        if let Some(weights) = self.plan.weights {
+            let zeros = self.parsed.columns[weights]
+                .values
+                .iter_mut()
+                .filter(|weight| **weight == 0.0);
+            zeros.for_each(|weight| *weight = MISSING);
+        }
+        let mut gaps = Vec::new();
+        for (input, cells) in self.parsed.columns.iter().enumerate() {
+            for (row, _) in cells.values[..self.parsed.rows]
+                .iter()
+                .enumerate()
+                .filter(|(_, value)| is_missing(**value))
+            {
+                self.is_used[row] = false;
+                gaps.push((row, input));
+            }
+        }
+        gaps.sort_unstable();
+        gaps
+    }
+
+    fn first_used(&self, values: &[f64], is_faulty: impl Fn(f64) -> bool) -> Option<usize> {
+        (0..self.parsed.rows).find(|&row| is_faulty(values[row]) && self.is_used[row])
+    }
+
+    fn fail(&mut self, row: usize, fault: impl FnOnce(&str) -> Error) {
+        self.parsed.fault = Some(fault(&self.parsed.places.of(row)));
+        self.parsed.rows = row;
+    }
+
+    fn fail_cell(&mut self, row: usize, column: &str, problem: impl Display) {
+        self.fail(row, |place| Error::cell(place, column, problem));
+    }
+
+    /// Arithmetic takes only numbers.
+    fn refuse_text(&mut self) {
+        for (index, input) in self
+            .plan
+            .inputs
+            .iter()
+            .enumerate()
+            .filter(|(_, input)| *input.mode() == Mode::Number)
+        {
+            let cells = &self.parsed.columns[index];
+            if let Some(row) = self.first_used(&cells.values, f64::is_nan)
+                && let Some(code) = code_of(cells.values[row])
+            {
+                let is_outcome = self.plan.variables[0].column.as_ref() == Some(&input.column);
+                let advice = if is_outcome {
+                    " (an outcome of two labels needs --family logistic)"
+                } else {
+                    ""
+                };
+                self.fail_cell(row, &input.column, cells.labels[code].refusal(advice));
+            }
+        }
+    }
+
+    fn variable(&mut self, slot: usize) -> Cells {
+        let variable = &self.plan.variables[slot];
+        let values = match &variable.recipe {
+            Recipe::Absent => return Cells::numbers(vec![0.0; self.parsed.rows]),
+            Recipe::Cells(input) => {
+                let cells = take(&mut self.parsed.columns[*input]);
+                if let Some(row) = self.first_used(&cells.values, f64::is_infinite) {
+                    self.fail_cell(
+                        row,
+                        variable.title(),
+                        format!("\"{}\" is infinite", cells.values[row]),
+                    );
+                }
+                return cells;
+            }
+            Recipe::Computed(program) => self.compute(&variable.name, program),
+        };
+        if slot == 0
+            && self.plan.model.outcome_kind() == Outcome::Count
+            && let Some(row) = self.first_used(&values, |count| count < 0.0)
+        {
+            self.fail_cell(
+                row,
+                variable.title(),
+                format!("the count is {}, and cannot be negative", values[row]),
+            );
+        }
+        match variable.role {
+            Role::Truth => {
+                let values = values
+                    .into_iter()
+                    .map(|truth| coded(usize::from(truth != 0.0)))
+                    .collect();
+                Cells {
+                    values,
+                    labels: TRUTHS.map(Label::plain).into(),
+                }
+            }
+            Role::Factor => as_levels(values),
+            Role::Open | Role::Number => Cells::numbers(values),
+        }
+    }
+
+    fn compute(&mut self, name: &str, program: &Program) -> Vec<f64> {
+        let columns = &self.parsed.columns;
+        let values: Vec<_> = (0..self.parsed.rows)
+            .map(|row| program.value(&|input| columns[input].values[row]))
+            .collect();
+        if let Some(row) = self.first_used(&values, |value| !value.is_finite()) {
+            let given = program.inputs().into_iter().map(|input| {
+                format!(
+                    "{} = {}",
+                    self.plan.inputs[input].column, columns[input].values[row]
+                )
+            });
+            let given = given.collect::<Vec<_>>().join(", ");
+            let state = if values[row].is_nan() {
+                "undefined"
+            } else {
+                "infinite"
+            };
+            let given = if given.is_empty() {
+                given
+            } else {
+                format!(" at {given}")
+            };
+            self.fail(row, |place| {
+                Error::data(format!(
+                    "{place}: {name} is {state}{given}; change the formula or the row"
+                ))
+            });
+        }
+        values
+    }
+
+    /// A product of finite values can overflow.
+    fn check_products(&mut self, slots: &[Cells]) {
+        let interactions = || self.plan.terms.terms.iter().filter(|term| term.len() > 1);
+        if interactions().next().is_none() {
+            return;
+        }
+        let size = |cells: &Cells, row: usize| match code_of(cells.values[row]) {
+            Some(code) => cells.labels[code]
+                .number()
+                .filter(|number| number.is_finite())
+                .unwrap_or(1.0)
+                .abs(),
+            None => cells.values[row].abs(),
+        };
+        let largest = |cells| {
+            (0..self.parsed.rows)
+                .map(|row| size(cells, row))
+                .fold(1.0, f64::max)
+        };
+        let bounds: Vec<_> = slots.iter().map(largest).collect();
+        for term in interactions().filter(|term| {
+            term.iter()
+                .map(|&slot| bounds[slot])
+                .product::<f64>()
+                .is_infinite()
+        }) {
+            let product = |row| {
+                term.iter()
+                    .map(|&slot| size(&slots[slot], row))
+                    .product::<f64>()
+            };
+            let products: Vec<_> = (0..self.parsed.rows).map(product).collect();
+            if let Some(row) = self.first_used(&products, |product| !product.is_finite()) {
+                let name = self.plan.term_name(term);
+                self.fail(row, |place| {
+                    Error::data(format!("{place}: the product {name} is infinite"))
+                });
+            }
+        }
+    }
+
+    fn offset(&mut self) -> Option<Cells> {
+        let (name, program) = self.plan.offset.as_ref()?;
+        Some(Cells::numbers(self.compute(name, program)))
+    }
+
+    fn weights(&mut self, input: usize) -> Cells {
+        let cells = take(&mut self.parsed.columns[input]);
+        if let Some(row) =
+            self.first_used(&cells.values, |weight| weight < 0.0 || weight.is_infinite())
+        {
+            let problem = format!(
+                "the weight is {}, and must be finite and not negative",
+                cells.values[row]
+            );
+            self.fail_cell(row, &self.plan.inputs[input].column, problem);
+        }
+        cells
+    }
+}
+
+fn as_levels(mut values: Vec<f64>) -> Cells {
+    let (mut labels, mut codes) = (Vec::new(), HashMap::new());
+    for value in &mut values {
+        let code = codes.entry(value.to_bits()).or_insert_with(|| {
+            labels.push(Label::plain(&value.to_string()));
+            labels.len() - 1
+        });
+        *value = coded(*code);
+    }
+    Cells { values, labels }
+}

@@ -1,0 +1,384 @@
+//! Which cells a model needs, and how each slot of a compact row comes from them.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use crate::cell::{Mode, tidy};
+use crate::design::Kind;
+use crate::error::{ErrorKind, Result, nearest, quoted};
+use crate::formula::{FACTOR_FUNCTIONS, Fault, Form, Formula, Program, Scope, Terms, Tree};
+use crate::limits::LEVELS;
+use crate::model::{Model, Outcome};
+use crate::source::Header;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    Fit,
+    /// The outcome, the weights and the clusters are left out, as zeros.
+    Predict,
+}
+
+/// What the formula says of a variable's type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    /// A bare column, whose cells decide.
+    Open,
+    Number,
+    Factor,
+    /// A comparison, with the levels FALSE and TRUE.
+    Truth,
+}
+
+/// A compact row holds the outcome, the other variables, and then those of these that exist.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Layout {
+    pub(crate) offset: Option<usize>,
+    pub(crate) weight: Option<usize>,
+    pub(crate) cluster: Option<usize>,
+    pub(crate) width: usize,
+    variables: usize,
+}
+
+impl Layout {
+    fn new(variables: usize, extras: [bool; 3]) -> Self {
+        let mut width = variables;
+        let [offset, weight, cluster] = extras.map(|exists| {
+            width += usize::from(exists);
+            exists.then_some(width - 1)
+        });
+        Self {
+            offset,
+            weight,
+            cluster,
+            width,
+            variables,
+        }
+    }
+
+    pub(crate) fn for_prediction(&self) -> Self {
+        Self::new(self.variables, [self.offset.is_some(), false, false])
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Variable {
+    pub(crate) name: String,
+    /// The column, if the variable is no more than one or its `factor()`.
+    pub(crate) column: Option<String>,
+    pub(crate) role: Role,
+    pub(crate) declared: Option<Vec<String>>,
+    pub(super) recipe: Recipe,
+}
+
+impl Variable {
+    /// What a message about one of its cells calls it.
+    pub(crate) fn title(&self) -> &str {
+        self.column.as_deref().unwrap_or(&self.name)
+    }
+}
+
+#[derive(Debug)]
+pub(super) enum Recipe {
+    Absent,
+    /// An input that no other slot uses, as it is.
+    Cells(usize),
+    Computed(Program),
+}
+
+#[derive(Debug)]
+pub(super) struct Input {
+    pub(super) column: String,
+    mode: Mode,
+    /// Set once an open column needs no more spellings. This saves time and changes no result.
+    is_numeric: AtomicBool,
+}
+
+impl Input {
+    pub(super) fn mode(&self) -> &Mode {
+        if self.mode == Mode::Open && self.is_numeric.load(Relaxed) {
+            &Mode::Mixed
+        } else {
+            &self.mode
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Plan {
+    pub(crate) model: Model,
+    pub(crate) purpose: Purpose,
+    /// The columns that `.` stands for.
+    pub(crate) dot: Vec<String>,
+    pub(crate) terms: Terms,
+    pub(crate) variables: Vec<Variable>,
+    pub(crate) layout: Layout,
+    pub(super) inputs: Vec<Input>,
+    /// The name and the sum of the offsets.
+    pub(super) offset: Option<(String, Program)>,
+    pub(super) weights: Option<usize>,
+    pub(super) clusters: Option<usize>,
+}
+
+impl Plan {
+    /// Finds the faults that need no table.
+    pub(crate) fn check(formula: &Formula) -> Result<()> {
+        // Two columns that no header can have stand for the dot.
+        let dot = [" 1".to_owned(), " 2".to_owned()];
+        Self::new(
+            &Model::new(formula.clone()).outcome(Outcome::Binary),
+            &dot,
+            Purpose::Fit,
+            &[],
+        )
+        .map(drop)
+    }
+
+    /// `kinds` are the variables' types, or empty while those are unknown.
+    pub(crate) fn new(
+        model: &Model,
+        dot: &[String],
+        purpose: Purpose,
+        kinds: &[Kind],
+    ) -> Result<Self> {
+        let formula = model.formula();
+        let terms = formula.terms(dot)?;
+        if terms.terms.is_empty() && !terms.intercept {
+            return Err(ErrorKind::Formula.because(format!(
+                "the formula {formula} has no terms and no intercept"
+            )));
+        }
+        let mut inputs = Inputs::default();
+        let mut variables = Vec::new();
+        for (slot, tree) in terms.variables.iter().enumerate() {
+            // The inputs of an outcome that is left out are collected apart, and forgotten.
+            let is_absent = slot == 0 && purpose == Purpose::Predict;
+            let inputs = if is_absent {
+                &mut Inputs::default()
+            } else {
+                &mut inputs
+            };
+            let variable = inputs
+                .variable(model, tree, slot == 0, kinds.get(slot))
+                .map_err(|fault| formula.explain(fault))?;
+            variables.push(if is_absent {
+                Variable {
+                    recipe: Recipe::Absent,
+                    ..variable
+                }
+            } else {
+                variable
+            });
+        }
+        let offsets = terms
+            .offsets
+            .iter()
+            .map(|tree| Program::compile(tree, &mut inputs));
+        let offsets = offsets
+            .collect::<Result<_, _>>()
+            .map_err(|fault| formula.explain(fault))?;
+        let names: Vec<_> = terms
+            .offsets
+            .iter()
+            .map(|tree| format!("offset({tree})"))
+            .collect();
+        let offset = Program::sum(offsets).map(|sum| (names.join(" + "), sum));
+        let fitted = |column: Option<&str>| {
+            column
+                .filter(|_| purpose == Purpose::Fit)
+                .map(str::to_owned)
+        };
+        let weights =
+            fitted(model.weights_column()).map(|column| inputs.add(&column, Mode::Number));
+        let clusters = fitted(model.cluster_column()).map(|column| inputs.add(&column, Mode::Key));
+
+        let layout = Layout::new(
+            variables.len(),
+            [offset.is_some(), weights.is_some(), clusters.is_some()],
+        );
+        let (model, dot, inputs) = (model.clone(), dot.to_vec(), inputs.list);
+        let plan = Self {
+            model,
+            purpose,
+            dot,
+            terms,
+            variables,
+            layout,
+            inputs,
+            offset,
+            weights,
+            clusters,
+        };
+        plan.check_declarations()?;
+        Ok(plan)
+    }
+
+    /// The plan for fitting `model` to a table with this header.
+    pub(super) fn for_header(model: &Model, header: &Header) -> Result<Self> {
+        let formula = model.formula();
+        let mut spelling = HashMap::new();
+        for name in model.columns() {
+            spelling.entry(header.find(name, formula)?).or_insert(name);
+        }
+        let others = formula
+            .outcome_columns()
+            .chain(model.weights_column())
+            .chain(model.cluster_column());
+        let others: HashSet<_> = others.flat_map(|name| header.matches(name)).collect();
+        // A column of row numbers has no name, or the one that pandas gives it in Parquet.
+        let is_named = |name: &str| !name.is_empty() && !name.starts_with("__index_level_");
+        let dot = if formula.has_dot() {
+            &header.names[..]
+        } else {
+            &[]
+        };
+        let dot = dot
+            .iter()
+            .enumerate()
+            .filter(|(at, name)| !others.contains(at) && is_named(name));
+        let dot: Vec<_> = dot
+            .map(|(at, name)| {
+                spelling
+                    .get(&at)
+                    .map_or(name.clone(), |&name| name.to_owned())
+            })
+            .collect();
+        Self::new(model, &dot, Purpose::Fit, &[])
+    }
+
+    fn check_declarations(&self) -> Result<()> {
+        let factors = self
+            .variables
+            .iter()
+            .filter(|variable| matches!(variable.role, Role::Open | Role::Factor));
+        for (name, levels) in self.model.declared_levels() {
+            let is_meant = |variable: &Variable| variable.name == name || variable.title() == name;
+            let distinct: HashSet<_> = levels.iter().filter(|level| !level.is_empty()).collect();
+            let problem = if !factors.clone().any(is_meant) {
+                let near = nearest(name, factors.map(Variable::title));
+                let help = near.map_or(String::new(), |near| {
+                    format!("; did you mean {}?", quoted(near))
+                });
+                format!("it is no factor of the formula{help}")
+            } else if distinct.len() < levels.len().max(2) || levels.len() > LEVELS {
+                format!("it takes from 2 to {LEVELS} levels, none of them empty or repeated")
+            } else if is_meant(&self.variables[0]) && levels.len() > 2 {
+                "a binary outcome has two values".to_owned()
+            } else {
+                continue;
+            };
+            return Err(ErrorKind::Setting.because(format!(
+                "--levels is given for {}, but {problem}",
+                quoted(name)
+            )));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn term_name(&self, term: &[usize]) -> String {
+        term.iter()
+            .map(|&slot| self.variables[slot].name.as_str())
+            .collect::<Vec<_>>()
+            .join(":")
+    }
+
+    /// The columns to read.
+    pub(super) fn columns(&self) -> impl Iterator<Item = &str> {
+        self.inputs.iter().map(|input| input.column.as_str())
+    }
+
+    /// Says that the numbers of the variable in `slot` need not keep their spellings.
+    pub(crate) fn stop_spelling(&self, slot: usize) {
+        if let Recipe::Cells(input) = self.variables[slot].recipe {
+            self.inputs[input].is_numeric.store(true, Relaxed);
+        }
+    }
+}
+
+#[derive(Default)]
+struct Inputs {
+    list: Vec<Input>,
+    /// The inputs of arithmetic, which several variables may share.
+    shared: HashMap<(String, Mode), usize>,
+}
+
+impl Inputs {
+    fn add(&mut self, column: &str, mode: Mode) -> usize {
+        self.list.push(Input {
+            column: column.to_owned(),
+            mode,
+            is_numeric: AtomicBool::new(false),
+        });
+        self.list.len() - 1
+    }
+
+    fn share(&mut self, column: &str, mode: Mode) -> usize {
+        let key = (column.to_owned(), mode.clone());
+        let input = self
+            .shared
+            .get(&key)
+            .copied()
+            .unwrap_or_else(|| self.add(column, mode));
+        self.shared.insert(key, input);
+        input
+    }
+
+    fn variable(
+        &mut self,
+        model: &Model,
+        tree: &Tree,
+        is_outcome: bool,
+        kind: Option<&Kind>,
+    ) -> Result<Variable, Fault> {
+        let name = tree.to_string();
+        let wrapped = tree.argument_of(&FACTOR_FUNCTIONS);
+        let inner = wrapped.unwrap_or(tree);
+        let column = match &inner.form {
+            Form::Name(column) => Some(column.clone()),
+            _ => None,
+        };
+        let is_meant =
+            |(factor, _): &(&str, _)| *factor == name || Some(*factor) == column.as_deref();
+        let declared = model
+            .declared_levels()
+            .find(is_meant)
+            .map(|(_, levels)| levels.to_vec());
+        let role = match column {
+            _ if is_outcome && model.outcome_kind() != Outcome::Binary => Role::Number,
+            _ if inner.is_logical() => Role::Truth,
+            _ if is_outcome || wrapped.is_some() => Role::Factor,
+            Some(_) if declared.is_some() => Role::Factor,
+            Some(_) => Role::Open,
+            None => Role::Number,
+        };
+        let recipe = match (&column, role, kind) {
+            (Some(column), Role::Open, None) => Recipe::Cells(self.add(column, Mode::Open)),
+            (Some(column), Role::Open, Some(Kind::Number)) => {
+                Recipe::Cells(self.add(column, Mode::Mixed))
+            }
+            (Some(column), Role::Open | Role::Factor, _) => {
+                Recipe::Cells(self.add(column, Mode::Label))
+            }
+            _ => Recipe::Computed(Program::compile(inner, self)?),
+        };
+        Ok(Variable {
+            name,
+            column,
+            role,
+            declared,
+            recipe,
+        })
+    }
+}
+
+impl Scope for Inputs {
+    fn input(&mut self, tree: &Tree) -> Result<Option<usize>, Fault> {
+        Ok(match &tree.form {
+            Form::Name(column) => Some(self.share(column, Mode::Number)),
+            _ => None,
+        })
+    }
+
+    fn indicator(&mut self, column: &str, text: &str) -> Option<usize> {
+        Some(self.share(column, Mode::Equals(tidy(text).into_owned())))
+    }
+}

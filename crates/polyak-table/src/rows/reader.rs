@@ -1,0 +1,201 @@
+//! Drives a source through the thread pool, in order.
+
+use std::collections::VecDeque;
+use std::fmt;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::batch::Batch;
+use super::evaluate::evaluate;
+use super::plan::{Plan, Purpose};
+use crate::cell::MissingTokens;
+use crate::design::Design;
+use crate::error::{ErrorKind, Result};
+use crate::model::Model;
+use crate::source::{Feed, Piece, Source, Wanted};
+
+/// A source on its way to becoming batches.
+pub(crate) struct Batches {
+    feed: Feed,
+    model: Model,
+    /// It waits for the first header, unless it was given.
+    plan: Option<Arc<Plan>>,
+    rows: u64,
+}
+
+/// Pieces that are ready for the pool.
+struct Work {
+    pieces: Vec<Result<(Arc<Plan>, Piece)>>,
+    missing: MissingTokens,
+}
+
+impl Work {
+    fn run(self) -> Vec<Result<Batch>> {
+        let run = |next: Result<(Arc<Plan>, Piece)>| {
+            next.and_then(|(plan, piece)| evaluate(&plan, &piece, &self.missing))
+        };
+        self.pieces
+            .into_par_iter()
+            .with_max_len(1)
+            .map(run)
+            .collect()
+    }
+}
+
+impl Batches {
+    pub(crate) fn new(source: Source, model: &Model, plan: Option<Plan>) -> Result<Self> {
+        let wanted = match &plan {
+            Some(plan) => Wanted {
+                names: plan.columns().map(str::to_owned).collect(),
+                and_the_rest: false,
+            },
+            None => Wanted {
+                names: model.columns().map(str::to_owned).collect(),
+                and_the_rest: model.formula().has_dot(),
+            },
+        };
+        Ok(Self {
+            feed: Feed::start(source, wanted)?,
+            model: model.clone(),
+            plan: plan.map(Arc::new),
+            rows: 0,
+        })
+    }
+
+    /// Gives every batch to `sink` in order, while the next few are parsed.
+    pub(crate) fn drain(&mut self, mut sink: impl FnMut(Batch) -> Result<()> + Send) -> Result<()> {
+        let mut parsed = Vec::new();
+        while let Some(work) = self.fetch()? {
+            let (sunk, next) = rayon::join(
+                || parsed.into_iter().try_for_each(|batch| sink(batch?)),
+                || work.run(),
+            );
+            sunk?;
+            self.count(&next);
+            parsed = next;
+        }
+        parsed.into_iter().try_for_each(|batch| sink(batch?))
+    }
+
+    /// Tells the source's watcher of the progress, and fails if it says to stop.
+    pub(crate) fn report(&self) -> Result<()> {
+        self.feed.report(self.rows)
+    }
+
+    fn count(&mut self, batches: &[Result<Batch>]) {
+        self.rows += batches
+            .iter()
+            .flatten()
+            .map(|batch| batch.rows() as u64)
+            .sum::<u64>();
+    }
+
+    fn fetch(&mut self) -> Result<Option<Work>> {
+        self.report()?;
+        let Some(pieces) = self.feed.next() else {
+            return Ok(None);
+        };
+        let pieces = pieces
+            .into_iter()
+            .map(|piece| piece.and_then(|piece| Ok((self.plan(&piece)?, piece))))
+            .collect();
+        Ok(Some(Work {
+            pieces,
+            missing: self.feed.missing.clone(),
+        }))
+    }
+
+    fn plan(&mut self, piece: &Piece) -> Result<Arc<Plan>> {
+        let plan = match self.plan.take() {
+            Some(plan) => plan,
+            None => Arc::new(Plan::for_header(&self.model, &piece.header)?),
+        };
+        Ok(Arc::clone(self.plan.insert(plan)))
+    }
+}
+
+/// A [`Source`] that is being read bit by bit, by one [`Stream`](crate::Stream) or by one
+/// design's [`read_new`](crate::Design::read_new).
+pub struct Reader {
+    state: State,
+    ready: VecDeque<Result<Batch>>,
+}
+
+enum State {
+    Idle(Source),
+    Reading(Box<Batches>, Purpose),
+    Failed,
+}
+
+impl Reader {
+    /// A reader at the start of `source`.
+    pub fn new(source: Source) -> Self {
+        Self {
+            state: State::Idle(source),
+            ready: VecDeque::new(),
+        }
+    }
+
+    /// Starts reading, unless that has happened, and parses more if no batch is left. Returns
+    /// false at the end.
+    pub(crate) fn refill(
+        &mut self,
+        model: &Model,
+        purpose: Purpose,
+        plan: impl FnOnce() -> Result<Option<Plan>>,
+    ) -> Result<bool> {
+        self.state = match std::mem::replace(&mut self.state, State::Failed) {
+            State::Idle(source) => {
+                State::Reading(Box::new(Batches::new(source, model, plan()?)?), purpose)
+            }
+            state => state,
+        };
+        let batches = match &mut self.state {
+            State::Reading(batches, own) if *own == purpose && batches.model == *model => batches,
+            _ => {
+                return Err(ErrorKind::Setting
+                    .because("this reader failed to start, or was started for another model"));
+            }
+        };
+        if self.ready.is_empty() {
+            let Some(work) = batches.fetch()? else {
+                return Ok(false);
+            };
+            let parsed = work.run();
+            batches.count(&parsed);
+            self.ready.extend(parsed);
+        }
+        Ok(true)
+    }
+
+    /// Goes on for `design`, which the rows so far have fixed.
+    pub(crate) fn adopt(&mut self, design: &Design) -> Result<()> {
+        if let State::Reading(batches, purpose) = &mut self.state {
+            batches.plan = Some(Arc::new(design.plan(*purpose)?));
+        }
+        self.ready
+            .iter_mut()
+            .flatten()
+            .for_each(|batch| batch.adopt(design.factor_slots()));
+        Ok(())
+    }
+
+    /// The first batch at hand. An error stays in its place, and comes again.
+    pub(crate) fn front(&mut self) -> Result<Option<&mut Batch>> {
+        self.ready
+            .front_mut()
+            .map(|batch| batch.as_mut().map_err(|fault| fault.clone()))
+            .transpose()
+    }
+
+    pub(crate) fn discard_front(&mut self) {
+        self.ready.pop_front();
+    }
+}
+
+impl fmt::Debug for Reader {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Reader").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,130 @@
+//! From a file's bytes to UTF-8.
+
+use std::io::{self, Cursor, Read};
+
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, UTF_8};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+pub(super) type Bytes<'a> = Box<dyn Read + 'a>;
+
+/// The most text that a guess of the encoding rests on.
+const SAMPLE_BYTES: usize = 1 << 16;
+
+pub(super) enum Content<'a> {
+    Text(Bytes<'a>),
+    Parquet(Bytes<'a>),
+}
+
+/// Undoes gzip or zstd, and tells text from Parquet.
+pub(super) fn unpack(bytes: Bytes<'_>) -> io::Result<Content<'_>> {
+    let (magic, bytes) = peek(bytes)?;
+    let (magic, bytes) = match magic[..] {
+        [0x1f, 0x8b, ..] => peek(Box::new(flate2::read::MultiGzDecoder::new(bytes)))?,
+        [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => {
+            peek(Box::new(zstd::Decoder::new(bytes)?))?
+        }
+        _ => (magic, bytes),
+    };
+    let foreign = match &magic[..] {
+        // A header may start with these letters too, but then goes on in text.
+        b"PAR1" => return parquet_or_text(bytes),
+        b"PK\x03\x04" | b"\xd0\xcf\x11\xe0" => "a workbook or a zip archive",
+        b"\xfd7zX" | b"BZh9" | b"7z\xbc\xaf" | [0x1f, 0x8b, ..] => {
+            "compressed in a way that is not supported"
+        }
+        _ => return Ok(Content::Text(bytes)),
+    };
+    Err(io::Error::other(format!(
+        "it is {foreign}; save it as CSV (plain, gzip or zstd) or as Parquet"
+    )))
+}
+
+fn peek(bytes: Bytes<'_>) -> io::Result<(Vec<u8>, Bytes<'_>)> {
+    peek_at(bytes, 4)
+}
+
+fn peek_at(mut bytes: Bytes<'_>, length: u64) -> io::Result<(Vec<u8>, Bytes<'_>)> {
+    let mut start = Vec::new();
+    bytes.by_ref().take(length).read_to_end(&mut start)?;
+    Ok((start.clone(), Box::new(Cursor::new(start).chain(bytes))))
+}
+
+fn parquet_or_text(bytes: Bytes<'_>) -> io::Result<Content<'_>> {
+    let (start, bytes) = peek_at(bytes, 8)?;
+    let is_binary = start
+        .iter()
+        .any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace());
+    Ok(if is_binary {
+        Content::Parquet(bytes)
+    } else {
+        Content::Text(bytes)
+    })
+}
+
+/// Decodes to UTF-8. The detector is asked at the first byte that is not ASCII, however late.
+pub(super) struct Decoder<'a> {
+    bytes: Bytes<'a>,
+    is_settled: bool,
+    is_file: bool,
+}
+
+impl<'a> Decoder<'a> {
+    /// Only a file may be read further ahead than was asked, since a pipe may keep us waiting.
+    pub(super) fn new(
+        bytes: Bytes<'a>,
+        encoding: Option<&'static Encoding>,
+        is_file: bool,
+    ) -> Self {
+        let bytes = match encoding {
+            Some(encoding) => decoded(bytes, encoding),
+            None => bytes,
+        };
+        Self {
+            bytes,
+            is_settled: encoding.is_some(),
+            is_file,
+        }
+    }
+
+    fn settle(&mut self, mut sample: Vec<u8>, first: usize) -> io::Result<()> {
+        let mut bytes = std::mem::replace(&mut self.bytes, Box::new(io::empty()));
+        // A few bytes more complete the first character.
+        let wanted = first + if self.is_file { SAMPLE_BYTES } else { 2 };
+        bytes
+            .by_ref()
+            .take(wanted.saturating_sub(sample.len()) as u64)
+            .read_to_end(&mut sample)?;
+        let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+        detector.feed(&sample[..sample.len().min(first + SAMPLE_BYTES)], false);
+        let encoding = detector.guess(None, Utf8Detection::Allow);
+        self.bytes = decoded(Box::new(Cursor::new(sample).chain(bytes)), encoding);
+        self.is_settled = true;
+        Ok(())
+    }
+}
+
+impl Read for Decoder<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.bytes.read(buffer)?;
+        if self.is_settled {
+            return Ok(length);
+        }
+        let first = Encoding::ascii_valid_up_to(&buffer[..length]);
+        if first == length {
+            return Ok(length);
+        }
+        self.settle(buffer[..length].to_vec(), first)?;
+        self.bytes.read(buffer)
+    }
+}
+
+/// UTF-8 passes unchecked, so that a bad byte in a cell in use is an error and not a `�`.
+fn decoded<'a>(bytes: Bytes<'a>, encoding: &'static Encoding) -> Bytes<'a> {
+    let decoder = DecodeReaderBytesBuilder::new()
+        .encoding(Some(encoding).filter(|&encoding| encoding != UTF_8))
+        .bom_override(true)
+        .strip_bom(true)
+        .build(bytes);
+    Box::new(decoder)
+}

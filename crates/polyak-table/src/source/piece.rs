@@ -1,0 +1,117 @@
+//! The unit of parallel work.
+
+use std::sync::Arc;
+
+use super::header::Header;
+use super::{lines, memory};
+use crate::cell::{CellReader, Cells, MissingTokens, Mode, Notation};
+use crate::error::{Error, Result};
+
+/// The most cells of typed data in one piece.
+const PIECE_CELLS: usize = 1 << 16;
+
+/// Cuts `rows` typed rows of `width` columns into pieces. No rows still make one piece.
+pub(super) fn spans(
+    rows: usize,
+    width: usize,
+) -> impl Iterator<Item = std::ops::Range<usize>> + Send {
+    let step = piece_rows(width);
+    (0..rows.max(1))
+        .step_by(step)
+        .map(move |start| start..rows.min(start + step))
+}
+
+pub(super) fn piece_rows(width: usize) -> usize {
+    (PIECE_CELLS / width.max(1)).clamp(256, 8192)
+}
+
+/// Consecutive rows of one file or frame, not yet parsed.
+pub(crate) struct Piece {
+    pub(crate) header: Arc<Header>,
+    pub(super) body: Body,
+}
+
+pub(super) enum Body {
+    Text(lines::Lines),
+    Memory(memory::Slice),
+    #[cfg(feature = "arrow")]
+    Arrow(super::arrow::Slice),
+}
+
+/// What to take from a piece.
+pub(crate) struct Request<'a> {
+    /// Positions in the header, each with the way to read it.
+    pub(crate) columns: Vec<(usize, &'a Mode)>,
+    pub(crate) missing: &'a MissingTokens,
+    /// Whether a row of the right number of empty cells is a row.
+    pub(crate) keeps_empty_rows: bool,
+}
+
+impl Request<'_> {
+    pub(super) fn reader(&self, mode: &Mode, notation: Notation, rows: usize) -> CellReader<'_> {
+        CellReader::new(mode, notation, self.missing, rows)
+    }
+}
+
+/// The requested columns of a piece, up to its first faulty row.
+pub(crate) struct Parsed {
+    pub(crate) columns: Vec<Cells>,
+    pub(crate) rows: usize,
+    pub(crate) places: Places,
+    pub(crate) fault: Option<Error>,
+}
+
+/// Where the rows of a piece stand in their source.
+pub(crate) struct Places {
+    header: Arc<Header>,
+    numbering: Numbering,
+}
+
+pub(super) enum Numbering {
+    Lines(Vec<u64>),
+    RowsAfter(u64),
+}
+
+impl Places {
+    pub(crate) fn source(&self) -> &str {
+        &self.header.source
+    }
+
+    pub(crate) fn of(&self, row: usize) -> String {
+        let source = &self.header.source;
+        match &self.numbering {
+            Numbering::Lines(lines) => format!("{source}, line {}", lines[row]),
+            Numbering::RowsAfter(before) => format!("{source}, row {}", before + row as u64 + 1),
+        }
+    }
+}
+
+impl Parsed {
+    pub(super) fn new(
+        header: &Arc<Header>,
+        columns: Vec<Cells>,
+        rows: usize,
+        numbering: Numbering,
+    ) -> Self {
+        Self {
+            columns,
+            rows,
+            places: Places {
+                header: Arc::clone(header),
+                numbering,
+            },
+            fault: None,
+        }
+    }
+}
+
+impl Piece {
+    pub(crate) fn parse(&self, request: &Request) -> Result<Parsed> {
+        match &self.body {
+            Body::Text(lines) => Ok(lines.parse(&self.header, request)),
+            Body::Memory(slice) => Ok(slice.parse(&self.header, request)),
+            #[cfg(feature = "arrow")]
+            Body::Arrow(slice) => slice.parse(&self.header, request),
+        }
+    }
+}

@@ -1,0 +1,237 @@
+//! A table read once, shuffled, and kept for many passes.
+
+mod disk;
+mod pages;
+mod pile;
+mod store;
+
+use std::fmt;
+use std::ops::Range;
+use std::path::PathBuf;
+
+use pile::Pile;
+use store::Store;
+
+use crate::block::Block;
+use crate::counts::Counts;
+use crate::design::{Design, Translation};
+use crate::error::{ErrorKind, Result};
+use crate::model::Model;
+use crate::rows::{Batches, Purpose};
+use crate::source::Source;
+use crate::survey::Survey;
+
+/// How a [`Spool`] orders and keeps its rows.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SpoolOptions {
+    seed: u64,
+    is_shuffled: bool,
+    memory: usize,
+    temp_dir: Option<PathBuf>,
+}
+
+impl Default for SpoolOptions {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl SpoolOptions {
+    /// A shuffle by seed 0, in 256 MiB and then the system's temporary folder.
+    pub fn new() -> Self {
+        Self {
+            seed: 0,
+            is_shuffled: true,
+            memory: 256 << 20,
+            temp_dir: None,
+        }
+    }
+
+    /// Sets the seed of the shuffle.
+    #[must_use]
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Keeps the rows in the source's order.
+    #[must_use]
+    pub fn file_order(self) -> Self {
+        Self {
+            is_shuffled: false,
+            ..self
+        }
+    }
+
+    /// Sets the bytes of rows that stay in memory, at least 64 KiB. A row takes 8 bytes for each
+    /// variable, however many levels it has. Past this, all rows go to a temporary file.
+    #[must_use]
+    pub fn memory(self, bytes: usize) -> Self {
+        Self {
+            memory: bytes.max(64 << 10),
+            ..self
+        }
+    }
+
+    /// Sets the folder of the temporary file.
+    #[must_use]
+    pub fn temp_dir(self, folder: impl Into<PathBuf>) -> Self {
+        Self {
+            temp_dir: Some(folder.into()),
+            ..self
+        }
+    }
+
+    fn pile(&self, width: usize) -> Pile {
+        let folder = self.temp_dir.clone().unwrap_or_else(std::env::temp_dir);
+        Pile::new(
+            width,
+            self.is_shuffled.then_some(self.seed),
+            self.memory,
+            folder,
+        )
+    }
+}
+
+/// A table's used rows, without loss and in a uniformly random order, to be read in blocks any
+/// number of times and from any number of threads.
+///
+/// The order depends on the number of rows and the seed. It depends on neither the thread count
+/// nor the form of the input, and on the memory only if the rows take about 256 times as much.
+pub struct Spool {
+    design: Design,
+    counts: Counts,
+    translation: Translation,
+    store: Store,
+}
+
+impl Spool {
+    /// Reads all of `source`, on the current rayon pool. Every used row has a say in the types
+    /// and levels.
+    ///
+    /// # Errors
+    ///
+    /// If the source cannot be read, breaks a rule or is past a [limit](crate::limits); if no row
+    /// is used, the outcome is constant or a factor has one level; or if the disk is full.
+    pub fn build(source: Source, model: &Model, options: &SpoolOptions) -> Result<Self> {
+        let mut survey = Survey::new(model.clone(), source.name());
+        let mut batches = Batches::new(source, model, None)?;
+        let mut pile = None;
+        batches.drain(|mut batch| {
+            let pile = pile.get_or_insert_with(|| options.pile(batch.plan.layout.width));
+            survey.admit(&mut batch, u64::MAX, |row| pile.push(row))
+        })?;
+        let (design, translation) = survey.conclude()?;
+        let store = pile
+            .unwrap_or_else(|| options.pile(design.layout().width))
+            .finish(&|| batches.report())?;
+        Ok(Self {
+            design,
+            counts: survey.counts,
+            translation,
+            store,
+        })
+    }
+
+    /// Reads all of `source` for a known design, such as that of [`Survey::design`]. There may be
+    /// no rows.
+    ///
+    /// # Errors
+    ///
+    /// If the source cannot be read or breaks a rule, if a cell does not fit the design, or if the
+    /// disk is full.
+    pub fn with_design(source: Source, design: &Design, options: &SpoolOptions) -> Result<Self> {
+        let mut batches = Batches::new(source, design.model(), Some(design.plan(Purpose::Fit)?))?;
+        let (mut pile, mut counts) = (options.pile(design.layout().width), Counts::default());
+        batches.drain(|mut batch| {
+            while batch.has_used_row(&mut counts)? {
+                pile.push(design.take_to_fit(&mut batch)?)?;
+                counts.used += 1;
+            }
+            Ok(())
+        })?;
+        let store = pile.finish(&|| batches.report())?;
+        Ok(Self {
+            design: design.clone(),
+            counts,
+            translation: Translation::default(),
+            store,
+        })
+    }
+
+    /// The columns of the model matrix.
+    pub fn design(&self) -> &Design {
+        &self.design
+    }
+
+    /// The rows used and dropped.
+    pub fn counts(&self) -> &Counts {
+        &self.counts
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> u64 {
+        self.counts.used
+    }
+
+    /// The rows in each block but the last: a multiple of 256 that depends only on the number of
+    /// columns, and makes a block about a megabyte.
+    pub fn block_rows(&self) -> usize {
+        ((1 << 17) / self.design.dim().next_power_of_two()).clamp(256, 4096)
+    }
+
+    /// The number of blocks.
+    pub fn blocks(&self) -> usize {
+        self.rows().div_ceil(self.block_rows() as u64) as usize
+    }
+
+    /// Whether the rows are in a temporary file.
+    pub fn is_spilled(&self) -> bool {
+        self.store.is_spilled()
+    }
+
+    /// The bytes of rows in memory.
+    pub fn memory_used(&self) -> usize {
+        self.store.memory_used()
+    }
+
+    /// Reads the block that starts at row `index * block_rows()`.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such block, or the temporary file cannot be read.
+    pub fn read(&self, index: usize, block: &mut Block) -> Result<()> {
+        if index >= self.blocks() {
+            return Err(ErrorKind::Setting
+                .because(format!("there is no block {index} among {}", self.blocks())));
+        }
+        let size = self.block_rows() as u64;
+        let first = index as u64 * size;
+        self.read_rows(first..self.rows().min(first + size), block)
+    }
+
+    /// Reads any range of rows.
+    ///
+    /// # Errors
+    ///
+    /// If the range goes past the last row, or the temporary file cannot be read.
+    pub fn read_rows(&self, rows: Range<u64>, block: &mut Block) -> Result<()> {
+        if rows.start > rows.end || rows.end > self.rows() {
+            return Err(ErrorKind::Setting
+                .because(format!("there are no rows {rows:?} among {}", self.rows())));
+        }
+        block.reset(self.design.dim(), Some(self.design.layout()));
+        block.reserve((rows.end - rows.start) as usize);
+        self.store.visit(rows, |compact| {
+            self.design.expand(compact, &self.translation, block)
+        })
+    }
+}
+
+impl fmt::Debug for Spool {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Spool")
+            .field("design", &self.design)
+            .field("counts", &self.counts)
+            .finish_non_exhaustive()
+    }
+}

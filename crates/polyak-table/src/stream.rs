@@ -1,0 +1,212 @@
+//! Rows in file order and constant memory.
+
+use serde::{Deserialize, Serialize};
+
+use crate::block::Block;
+use crate::counts::Counts;
+use crate::design::{Design, Translation};
+use crate::error::{ErrorKind, Result};
+use crate::model::Model;
+use crate::rows::{Purpose, Reader};
+use crate::survey::Survey;
+
+/// Turns input that may never end into blocks, in its own order.
+///
+/// The first used rows, the *pilot*, are held until they fix the types and levels. A later cell
+/// that does not fit them is an error. A stream can be serialised after any row and go on with
+/// another [`Reader`]; inside the pilot, what is saved includes the rows held.
+///
+/// ```
+/// use polyak_table::{Block, Model, Reader, Source, Stream};
+///
+/// let mut stream = Stream::new(Model::new("y ~ g".parse()?), 2);
+/// let mut reader = Reader::new(Source::reader("log.csv", &b"y,g\n1,b\n2,a\n3,b\n"[..]));
+/// let (mut block, mut outcomes) = (Block::default(), Vec::new());
+/// while stream.read(&mut reader, usize::MAX, &mut block)? {
+///     outcomes.extend_from_slice(block.y());
+/// }
+/// assert_eq!(outcomes, [1.0, 2.0, 3.0]);
+/// # Ok::<(), polyak_table::Error>(())
+/// ```
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Stream(Stage);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+enum Stage {
+    Pilot(Box<Pilot>),
+    Fixed(Design, Counts),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Pilot {
+    size: u64,
+    survey: Survey,
+    /// The bits of the compact rows, with the survey's codes.
+    rows: Vec<u64>,
+}
+
+impl Stream {
+    /// A stream whose first `pilot_rows` used rows, or the first one, fix the design.
+    pub fn new(model: Model, pilot_rows: usize) -> Self {
+        Self(Stage::Pilot(Box::new(Pilot {
+            size: pilot_rows.max(1) as u64,
+            survey: Survey::new(model, ""),
+            rows: Vec::new(),
+        })))
+    }
+
+    /// A stream of more rows for a known design. It has no pilot, and its counts start at zero.
+    pub fn with_design(design: Design) -> Self {
+        Self(Stage::Fixed(design, Counts::default()))
+    }
+
+    /// The formula and the other settings.
+    pub fn model(&self) -> &Model {
+        match &self.0 {
+            Stage::Pilot(pilot) => pilot.survey.model(),
+            Stage::Fixed(design, _) => design.model(),
+        }
+    }
+
+    /// The design, once the pilot is complete.
+    pub fn design(&self) -> Option<&Design> {
+        match &self.0 {
+            Stage::Pilot(_) => None,
+            Stage::Fixed(design, _) => Some(design),
+        }
+    }
+
+    /// The rows used and dropped, up to the last row taken.
+    pub fn counts(&self) -> &Counts {
+        match &self.0 {
+            Stage::Pilot(pilot) => pilot.survey.counts(),
+            Stage::Fixed(_, counts) => counts,
+        }
+    }
+
+    /// The number of rows held, which is zero after the pilot.
+    pub fn held(&self) -> usize {
+        if self.design().is_none() {
+            self.counts().used() as usize
+        } else {
+            0
+        }
+    }
+
+    /// Takes at most `max_rows` more used rows, and returns false at the end of the input.
+    ///
+    /// `block` is empty while the pilot fills, then once holds exactly the pilot, and from then on
+    /// holds the rows taken, at most about 4 MB of them. A pipe's rows are delivered as they
+    /// arrive, and after a tenth of a second of silence the block is empty.
+    ///
+    /// # Errors
+    ///
+    /// If the input cannot be read or breaks a rule, or if the pilot gives no design. The rows
+    /// before a faulty one are taken first, and the stream stays fit to be saved.
+    pub fn read(
+        &mut self,
+        reader: &mut Reader,
+        max_rows: usize,
+        block: &mut Block,
+    ) -> Result<bool> {
+        match &mut self.0 {
+            Stage::Pilot(pilot) => {
+                block.reset(0, None);
+                let goes_on = pilot.fill(reader, max_rows)?;
+                if pilot.survey.counts.used < pilot.size {
+                    return Ok(goes_on);
+                }
+                let design = pilot.expand(block).map_err(|fault| {
+                    fault.adding("a stream takes its design from its first rows")
+                })?;
+                reader.adopt(&design)?;
+                self.0 = Stage::Fixed(design, pilot.survey.counts.clone());
+                Ok(true)
+            }
+            Stage::Fixed(design, counts) => {
+                block.reset(design.dim(), Some(design.layout()));
+                if !reader.refill(design.model(), Purpose::Fit, || {
+                    design.plan(Purpose::Fit).map(Some)
+                })? {
+                    return Ok(false);
+                }
+                match deliver(
+                    design,
+                    reader,
+                    max_rows.min(design.most_rows()),
+                    counts,
+                    block,
+                ) {
+                    Err(fault) if block.is_empty() => Err(fault),
+                    _ => Ok(true),
+                }
+            }
+        }
+    }
+
+    /// Inside the pilot, the design and the rows that it would have if it ended now.
+    ///
+    /// # Errors
+    ///
+    /// If the rows so far give no design, or if the pilot is over.
+    pub fn preview(&self) -> Result<(Design, Block)> {
+        let Stage::Pilot(pilot) = &self.0 else {
+            return Err(
+                ErrorKind::Setting.because("the stream is past its pilot, and holds no rows")
+            );
+        };
+        let mut block = Block::default();
+        Ok((pilot.expand(&mut block)?, block))
+    }
+}
+
+impl Pilot {
+    fn fill(&mut self, reader: &mut Reader, max_rows: usize) -> Result<bool> {
+        if !reader.refill(self.survey.model(), Purpose::Fit, || self.survey.plan())? {
+            return Ok(false);
+        }
+        let until = self
+            .size
+            .min(self.survey.counts.used.saturating_add(max_rows as u64));
+        while self.survey.counts.used < until
+            && let Some(batch) = reader.front()?
+        {
+            self.survey.admit(batch, until, |row| {
+                self.rows.extend_from_slice(bytemuck::cast_slice(row));
+                Ok(())
+            })?;
+            if self.survey.counts.used < until {
+                reader.discard_front();
+            }
+        }
+        Ok(true)
+    }
+
+    fn expand(&self, block: &mut Block) -> Result<Design> {
+        let (design, translation) = self.survey.conclude()?;
+        block.reset(design.dim(), Some(design.layout()));
+        design.expand(bytemuck::cast_slice(&self.rows), &translation, block);
+        Ok(design)
+    }
+}
+
+fn deliver(
+    design: &Design,
+    reader: &mut Reader,
+    max_rows: usize,
+    counts: &mut Counts,
+    block: &mut Block,
+) -> Result<()> {
+    let resolved = Translation::default();
+    while block.rows() < max_rows
+        && let Some(batch) = reader.front()?
+    {
+        if batch.has_used_row(counts)? {
+            design.expand(design.take_to_fit(batch)?, &resolved, block);
+            counts.used += 1;
+        } else {
+            reader.discard_front();
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,258 @@
+//! What the rows so far say about types and levels.
+
+mod tally;
+
+use serde::{Deserialize, Serialize};
+
+use tally::Tally;
+
+use crate::cell::code_of;
+use crate::counts::Counts;
+use crate::design::{Design, Translation, check_same_model};
+use crate::error::{Error, ErrorKind, Result, quoted};
+use crate::model::Model;
+use crate::rows::{Batch, Batches, Plan, Purpose};
+use crate::source::Source;
+
+/// The labels and counts of one partition of a table: a small summary, from which the partitions
+/// agree on a [`Design`].
+///
+/// A partition may be empty, lack levels, or have a constant outcome.
+///
+/// ```
+/// use polyak_table::{Model, Source, Spool, SpoolOptions, Survey};
+///
+/// let model = Model::new("y ~ g".parse()?);
+/// let part = |text: &'static str| Source::reader("part.csv", text.as_bytes());
+/// let texts = ["y,g\n1,b\n2,b\n", "y,g\n3,a\n"];
+///
+/// let surveys = [Survey::of(part(texts[0]), &model)?, Survey::of(part(texts[1]), &model)?];
+/// let design = Survey::design(&surveys)?;
+/// assert_eq!(design.names(), ["(Intercept)", "gb"]);
+/// assert_eq!(Spool::with_design(part(texts[0]), &design, &SpoolOptions::new())?.rows(), 2);
+/// # Ok::<(), polyak_table::Error>(())
+/// ```
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Survey {
+    model: Model,
+    /// What messages call the rows.
+    source: String,
+    /// The columns that `.` stands for, once a header has been read.
+    dot: Option<Vec<String>>,
+    /// One for each variable.
+    tallies: Vec<Tally>,
+    /// The least and the greatest outcome that was a number.
+    range: Option<(f64, f64)>,
+    pub(crate) counts: Counts,
+}
+
+impl Survey {
+    pub(crate) fn new(model: Model, source: &str) -> Self {
+        Self {
+            model,
+            source: source.to_owned(),
+            dot: None,
+            tallies: Vec::new(),
+            range: None,
+            counts: Counts::default(),
+        }
+    }
+
+    /// Reads `source` in constant memory.
+    ///
+    /// # Errors
+    ///
+    /// If it cannot be read, breaks a rule, or is past a [limit](crate::limits).
+    pub fn of(source: Source, model: &Model) -> Result<Self> {
+        let mut survey = Self::new(model.clone(), source.name());
+        Batches::new(source, model, None)?
+            .drain(|mut batch| survey.admit(&mut batch, u64::MAX, |_| Ok(())))?;
+        Ok(survey)
+    }
+
+    /// The rows used and dropped.
+    pub fn counts(&self) -> &Counts {
+        &self.counts
+    }
+
+    /// The design that one table of all the partitions' rows would have.
+    ///
+    /// # Errors
+    ///
+    /// If the surveys are of different models, or as [`Spool::build`](crate::Spool::build) would
+    /// for that table.
+    pub fn design(surveys: &[Self]) -> Result<Design> {
+        let (first, rest) = surveys
+            .split_first()
+            .ok_or_else(|| ErrorKind::Setting.because("there are no partitions"))?;
+        let mut whole = first.clone();
+        for survey in rest {
+            whole.merge(survey)?;
+        }
+        Ok(whole.conclude()?.0)
+    }
+
+    fn merge(&mut self, other: &Self) -> Result<()> {
+        let [ours, theirs] = [&*self, other]
+            .map(|survey| (&survey.model, survey.dot.as_deref().unwrap_or_default()));
+        check_same_model(ours, theirs)?;
+        for (tally, theirs) in self.tallies.iter_mut().zip(&other.tallies) {
+            tally.merge(&theirs.entries);
+        }
+        if let Some((least, greatest)) = other.range {
+            self.widen(least);
+            self.widen(greatest);
+        }
+        if self.source != other.source {
+            self.source = "the partitions".to_owned();
+        }
+        self.counts.add(&other.counts);
+        Ok(())
+    }
+
+    fn widen(&mut self, outcome: f64) {
+        let (least, greatest) = self.range.unwrap_or((outcome, outcome));
+        self.range = Some((least.min(outcome), greatest.max(outcome)));
+    }
+
+    pub(crate) fn model(&self) -> &Model {
+        &self.model
+    }
+
+    /// The plan for more rows, if a header has fixed it.
+    pub(crate) fn plan(&self) -> Result<Option<Plan>> {
+        self.dot
+            .as_ref()
+            .map(|dot| Plan::new(&self.model, dot, Purpose::Fit, &[]))
+            .transpose()
+    }
+
+    /// Takes rows until `until` are used in all, and gives `keep` each with this survey's codes.
+    pub(crate) fn admit(
+        &mut self,
+        batch: &mut Batch,
+        until: u64,
+        mut keep: impl FnMut(&[f64]) -> Result<()>,
+    ) -> Result<()> {
+        let plan = batch.plan.clone();
+        self.dot.get_or_insert_with(|| plan.dot.clone());
+        self.tallies
+            .resize_with(plan.variables.len(), Tally::default);
+        if self.source.is_empty() {
+            self.source = batch.source().to_owned();
+        }
+        let labelled: Vec<_> = batch.labelled_slots().collect();
+        while self.counts.used < until && batch.has_used_row(&mut self.counts)? {
+            let row = batch.take(|seen| {
+                Ok::<_, Error>(self.tallies[seen.slot].admit(
+                    &plan.variables[seen.slot],
+                    seen.label,
+                    || seen.place(),
+                ))
+            })?;
+            for &slot in &labelled {
+                if let Some(code) = code_of(row[slot]) {
+                    self.tallies[slot].entries[code].rows += 1;
+                }
+            }
+            if !row[0].is_nan() {
+                self.widen(row[0]);
+            }
+            self.counts.used += 1;
+            keep(row)?;
+        }
+        for slot in labelled {
+            self.tallies[slot].check_size(&plan.variables[slot], slot == 0, self.counts.used)?;
+            if self.tallies[slot].is_numeric() {
+                plan.stop_spelling(slot);
+            }
+        }
+        Ok(())
+    }
+
+    /// The design of the rows so far, and the values of their codes.
+    pub(crate) fn conclude(&self) -> Result<(Design, Translation)> {
+        let rows = self.counts.used;
+        let plan = self
+            .plan()?
+            .filter(|_| rows > 0)
+            .ok_or_else(|| self.no_rows())?;
+        let mut kinds = Vec::new();
+        for (slot, (variable, tally)) in plan.variables.iter().zip(&self.tallies).enumerate() {
+            let kind = tally.kind(variable, slot == 0, rows)?;
+            match kind.levels() {
+                Some([level]) if slot == 0 => {
+                    return Err(self.constant_outcome(variable.title(), &quoted(level)));
+                }
+                Some([level]) => {
+                    return Err(Error::data(format!(
+                        "{}: the factor {} is {} in all {rows} used rows; remove it from the formula, or declare its levels by --levels",
+                        self.source,
+                        variable.title(),
+                        quoted(level)
+                    )));
+                }
+                _ => kinds.push(kind),
+            }
+        }
+        let design = Design::new(&self.model, &plan.dot, kinds)?;
+        let values = |(slot, tally): (usize, &Tally)| {
+            let value = |entry: &tally::Entry| {
+                design
+                    .resolve(slot, &entry.label)
+                    .map_err(|misfit| design.explain(misfit, &entry.place, Purpose::Fit))
+            };
+            tally.entries.iter().map(value).collect::<Result<Vec<_>>>()
+        };
+        let values = self
+            .tallies
+            .iter()
+            .enumerate()
+            .map(values)
+            .collect::<Result<Vec<_>>>()?;
+
+        let outcome = plan.variables[0].title();
+        match (self.range, self.tallies[0].entries.first()) {
+            (Some((least, greatest)), _) if least == greatest => {
+                Err(self.constant_outcome(outcome, &least.to_string()))
+            }
+            (_, Some(only)) if values[0].iter().all(|&level| level == values[0][0]) => {
+                Err(self.constant_outcome(outcome, &quoted(&only.label.text)))
+            }
+            _ => Ok((design, Translation(values))),
+        }
+    }
+
+    fn constant_outcome(&self, name: &str, value: &str) -> Error {
+        let rows = match self.counts.used {
+            1 => "the only used row".to_owned(),
+            rows => format!("all {rows} used rows"),
+        };
+        Error::data(format!(
+            "{}: the outcome {name} is constant: it is {value} in {rows}",
+            self.source
+        ))
+    }
+
+    fn no_rows(&self) -> Error {
+        let source = if self.source.is_empty() {
+            "the input"
+        } else {
+            &self.source
+        };
+        let mut blamed = self.counts.dropped_by().to_vec();
+        blamed.sort_by_key(|&(_, rows)| std::cmp::Reverse(rows));
+        let blamed: Vec<_> = blamed
+            .iter()
+            .take(5)
+            .map(|(column, rows)| format!("{column} in {rows}"))
+            .collect();
+        Error::data(match self.counts.dropped {
+            0 => format!("{source} has no rows"),
+            rows => format!(
+                "{source} has no row to use: all {rows} miss a value ({})",
+                blamed.join(", ")
+            ),
+        })
+    }
+}

@@ -1,0 +1,207 @@
+//! The labels met in one variable, and the type that follows from them.
+
+use std::collections::HashMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::cell::{Label, SPELLINGS, coded};
+use crate::design::{Kind, Order};
+use crate::error::{Error, ErrorKind, Result, listed, quoted};
+use crate::limits::LEVELS;
+use crate::rows::{Role, Variable};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Entry {
+    pub(super) label: Label,
+    pub(super) rows: u64,
+    /// Where it was first met.
+    pub(super) place: String,
+}
+
+/// Only the entries are saved. A label's code is its position among them.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(from = "Vec<Entry>", into = "Vec<Entry>")]
+pub(super) struct Tally {
+    pub(super) entries: Vec<Entry>,
+    codes: HashMap<Label, usize>,
+    spellings: usize,
+}
+
+impl Tally {
+    /// The value to keep in a row for `label`: its code, or its number once a bare column has
+    /// too many numbers to be a factor.
+    pub(super) fn admit(
+        &mut self,
+        variable: &Variable,
+        label: &Label,
+        place: impl FnOnce() -> String,
+    ) -> f64 {
+        match label.number().filter(|number| number.is_finite()) {
+            Some(number)
+                if variable.role == Role::Open && label.rank.is_none() && self.is_numeric() =>
+            {
+                number
+            }
+            _ => coded(self.code(label, place)),
+        }
+    }
+
+    pub(super) fn is_numeric(&self) -> bool {
+        self.spellings > SPELLINGS
+    }
+
+    fn code(&mut self, label: &Label, place: impl FnOnce() -> String) -> usize {
+        // Batches may rank one label differently. The first rank stands.
+        let mut key = label.clone();
+        key.rank = None;
+        *self.codes.entry(key).or_insert_with(|| {
+            self.spellings += usize::from(label.number().is_some());
+            self.entries.push(Entry {
+                label: label.clone(),
+                rows: 0,
+                place: place(),
+            });
+            self.entries.len() - 1
+        })
+    }
+
+    pub(super) fn merge(&mut self, entries: &[Entry]) {
+        for entry in entries {
+            let code = self.code(&entry.label, || entry.place.clone());
+            self.entries[code].rows += entry.rows;
+        }
+    }
+
+    fn rows_where(&self, holds: impl Fn(&Label) -> bool) -> u64 {
+        self.entries
+            .iter()
+            .filter(|entry| holds(&entry.label))
+            .map(|entry| entry.rows)
+            .sum()
+    }
+
+    fn is_mostly_numbers(&self, variable: &Variable, rows: u64) -> bool {
+        let is_categorical = self.entries.iter().any(|entry| entry.label.rank.is_some());
+        variable.role == Role::Open
+            && !is_categorical
+            && 2 * self.rows_where(|label| !label.looks_numeric()) < rows
+    }
+
+    /// Fails once there are so many labels that no further row could put things right.
+    pub(super) fn check_size(
+        &self,
+        variable: &Variable,
+        is_outcome: bool,
+        rows: u64,
+    ) -> Result<()> {
+        if self.entries.len() > LEVELS {
+            self.kind(variable, is_outcome, rows)
+                .and_then(|_| self.check_spellings(variable))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// A numeric column has only a few labels that are numbers, so the rest are stray text.
+    fn check_spellings(&self, variable: &Variable) -> Result<()> {
+        let stray = self
+            .entries
+            .iter()
+            .find(|entry| entry.label.number().is_none());
+        match stray.filter(|_| self.entries.len() - self.spellings > LEVELS) {
+            Some(entry) => Err(Error::cell(
+                &entry.place,
+                variable.title(),
+                entry.label.refusal(""),
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// The type of a variable that has this tally after `rows` used rows.
+    pub(super) fn kind(&self, variable: &Variable, is_outcome: bool, rows: u64) -> Result<Kind> {
+        let kind = match &variable.declared {
+            _ if variable.role == Role::Number || self.is_mostly_numbers(variable, rows) => {
+                return Ok(Kind::Number);
+            }
+            _ if variable.role == Role::Truth => return Ok(Kind::truths()),
+            Some(levels) if self.entries.len() <= LEVELS => {
+                return Ok(Kind::Factor {
+                    order: Order::Given,
+                    levels: levels.clone(),
+                });
+            }
+            _ => Kind::of_labels(self.entries.iter().map(|entry| &entry.label)),
+        };
+        let (levels, name) = (kind.levels().unwrap_or_default(), variable.title());
+        let some_levels = || listed(levels.iter().map(String::as_str));
+        let (Some(last), Some(commonest)) = (
+            self.entries.last(),
+            self.entries.iter().max_by_key(|entry| entry.rows),
+        ) else {
+            return Ok(kind);
+        };
+        if is_outcome && levels.len() > 2 {
+            let rarest = self
+                .entries
+                .iter()
+                .min_by_key(|entry| entry.rows)
+                .unwrap_or(last);
+            let text = quoted(&rarest.label.text);
+            let problem = format!(
+                "a binary outcome has two values, but {text} is one of {}; recode it, as in I(y > 0)",
+                some_levels()
+            );
+            Err(Error::cell(&rarest.place, name, problem))
+        } else if levels.len() > LEVELS || levels.len() as u64 == rows && rows >= 20 {
+            let how_many = if levels.len() > LEVELS {
+                format!("more than the limit of {LEVELS} levels")
+            } else {
+                "a level for every row".to_owned()
+            };
+            Err(ErrorKind::Limit.because(format!(
+                "{}, column {name}: the factor has {how_many}, such as {}; \
+                 an identifier cannot be a term, so remove it, or give it to --cluster",
+                last.place,
+                quoted(&last.label.text)
+            )))
+        } else if self.rows_where(|_| true) < rows
+            || self.is_numeric() && variable.role == Role::Open && commonest.label.rank.is_none()
+        {
+            let advice = format!(
+                "; to make the column levels, write factor({})",
+                variable.name
+            );
+            let text = self
+                .entries
+                .iter()
+                .filter(|entry| entry.label.number().is_none())
+                .max_by_key(|entry| entry.rows)
+                .unwrap_or(last);
+            Err(Error::cell(
+                &text.place,
+                name,
+                format!(
+                    "the column has many numbers, but {}",
+                    text.label.refusal(&advice)
+                ),
+            ))
+        } else {
+            Ok(kind)
+        }
+    }
+}
+
+impl From<Vec<Entry>> for Tally {
+    fn from(entries: Vec<Entry>) -> Self {
+        let mut tally = Self::default();
+        tally.merge(&entries);
+        tally
+    }
+}
+
+impl From<Tally> for Vec<Entry> {
+    fn from(tally: Tally) -> Self {
+        tally.entries
+    }
+}
