@@ -1,0 +1,131 @@
+//! Standardised rows in memory.
+
+use std::ops::Range;
+
+use polyak_engine::Rows;
+use polyak_table::Block;
+use serde::{Deserialize, Serialize};
+
+use crate::matrix::dot;
+use crate::scaling::Scaling;
+
+/// Standardised rows. `offsets`, `weights` and `clusters` are empty where the model has none.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Batch {
+    pub(crate) dim: usize,
+    pub(crate) x: Vec<f64>,
+    pub(crate) y: Vec<f64>,
+    pub(crate) offsets: Vec<f64>,
+    pub(crate) weights: Vec<f64>,
+    pub(crate) clusters: Vec<u64>,
+    /// Each row's place in the order of the fit.
+    pub(crate) positions: Vec<u64>,
+}
+
+fn extend<T: Copy>(to: &mut Vec<T>, optional: &[T], rows: &Range<usize>) {
+    to.extend_from_slice(optional.get(rows.clone()).unwrap_or_default());
+}
+
+impl Batch {
+    pub(crate) fn rows(&self) -> usize {
+        self.positions.len()
+    }
+
+    pub(crate) fn row(&self, i: usize) -> &[f64] {
+        &self.x[i * self.dim..][..self.dim]
+    }
+
+    pub(crate) fn weight(&self, i: usize) -> f64 {
+        self.weights.get(i).copied().unwrap_or(1.0)
+    }
+
+    pub(crate) fn offset(&self, i: usize) -> f64 {
+        self.offsets.get(i).copied().unwrap_or(0.0)
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.x.clear();
+        self.y.clear();
+        self.offsets.clear();
+        self.weights.clear();
+        self.clusters.clear();
+        self.positions.clear();
+    }
+
+    /// Appends some of a block's rows, of which the first has the given position.
+    pub(crate) fn append(
+        &mut self,
+        block: &Block,
+        rows: Range<usize>,
+        scaling: &Scaling,
+        first: u64,
+    ) {
+        self.dim = scaling.dim();
+        let x = &block.x()[rows.start * scaling.terms..rows.end * scaling.terms];
+        scaling.standardise(x, &mut self.x);
+        extend(&mut self.y, block.y(), &rows);
+        extend(
+            &mut self.offsets,
+            block.offsets().unwrap_or_default(),
+            &rows,
+        );
+        extend(
+            &mut self.weights,
+            block.weights().unwrap_or_default(),
+            &rows,
+        );
+        extend(
+            &mut self.clusters,
+            block.clusters().unwrap_or_default(),
+            &rows,
+        );
+        self.positions.extend(first..first + rows.len() as u64);
+    }
+
+    pub(crate) fn extend_from(&mut self, other: &Self, rows: Range<usize>) {
+        if rows.is_empty() {
+            return;
+        }
+        self.dim = other.dim;
+        extend(
+            &mut self.x,
+            &other.x,
+            &(rows.start * other.dim..rows.end * other.dim),
+        );
+        extend(&mut self.y, &other.y, &rows);
+        extend(&mut self.offsets, &other.offsets, &rows);
+        extend(&mut self.weights, &other.weights, &rows);
+        extend(&mut self.clusters, &other.clusters, &rows);
+        extend(&mut self.positions, &other.positions, &rows);
+    }
+
+    /// z = x·θ + offset for each row.
+    pub(crate) fn predictors(&self, theta: &[f64], out: &mut Vec<f64>) {
+        out.clear();
+        out.extend((0..self.rows()).map(|i| dot(self.row(i), theta) + self.offset(i)));
+    }
+
+    /// The key of row `i`'s bootstrap weights. A cluster's is the same in every shard, while the
+    /// fingerprint keeps different shards' rows independent.
+    pub(crate) fn key(&self, i: usize, fingerprint: u64) -> u64 {
+        let own = fingerprint.wrapping_add(self.positions[i]);
+        self.clusters.get(i).copied().unwrap_or(own)
+    }
+
+    pub(crate) fn keys(&self, fingerprint: u64, out: &mut Vec<u64>) {
+        out.clear();
+        out.extend((0..self.rows()).map(|i| self.key(i, fingerprint)));
+    }
+
+    /// The rows as the kernel takes them.
+    pub(crate) fn for_kernel(&self) -> Rows<'_> {
+        let mut rows = Rows::new(&self.x, &self.y);
+        if !self.offsets.is_empty() {
+            rows = rows.offsets(&self.offsets);
+        }
+        if !self.weights.is_empty() {
+            rows = rows.prior_weights(&self.weights);
+        }
+        rows
+    }
+}

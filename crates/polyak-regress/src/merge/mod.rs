@@ -1,0 +1,187 @@
+//! Joins fits of separate rows into one.
+
+pub(crate) mod agreement;
+pub(crate) mod basis;
+pub(crate) mod pool;
+
+use std::collections::HashMap;
+
+use faer::MatRef;
+use polyak_oracle::Loss;
+use polyak_table::{Counts, Design};
+
+use self::agreement::{Departure, Rival, departures};
+use self::basis::{Basis, Part};
+use self::pool::{Member, pool};
+use crate::criterion::Criterion;
+use crate::error::{Error, Result};
+use crate::matrix::{Square, add_scaled};
+use crate::result::Fit;
+use crate::warning::{Warning, WarningCode, listed};
+
+/// Merges the fits of separate shards of rows, each given with a name for messages.
+///
+/// The estimate is θ = (ΣH_s)⁻¹·ΣH_s·θ_s, with H_s the Hessian of shard s, and each replica is
+/// merged likewise. Shards may differ in their levels and may share clusters. For least squares
+/// the estimate is that of all the rows; for other families it is near it if the rows were dealt
+/// to the shards at random. The result carries the shards' warnings, and has one more if they
+/// disagree. Its level and interval are the first shard's.
+///
+/// # Errors
+/// If there is no shard, if a shard is a plain fit, if two differ in their model, seed or number
+/// of replicas, or if two hold the same shard.
+pub fn merge(shards: &[(impl AsRef<str>, Fit)]) -> Result<Fit> {
+    let shards: Vec<(&str, &Fit)> = shards
+        .iter()
+        .map(|(name, fit)| (name.as_ref(), fit))
+        .collect();
+    let first = check(&shards)?;
+    let design = Design::unite(
+        &shards
+            .iter()
+            .map(|(_, fit)| &fit.design)
+            .collect::<Vec<_>>(),
+    )
+    .map_err(|error| Error::state(format!("cannot merge the shards: {error}")))?;
+    first.options.check_size(design.dim())?;
+    let mut counts = Counts::default();
+    let mut embeddings = Vec::new();
+    for (_, fit) in &shards {
+        counts.add(&fit.counts);
+        embeddings.push(fit.design.embedding(&design)?);
+    }
+    let mut parts = Vec::new();
+    for ((_, fit), embedding) in shards.iter().zip(&embeddings) {
+        parts.push(Part {
+            scaling: &fit.scaling,
+            gram: &fit.information()?.gram,
+            embedding: MatRef::from_row_major_slice(embedding, fit.design.dim(), design.dim()),
+        });
+    }
+    let basis = Basis::of(&parts, design.dim(), design.has_intercept(), counts.used())?;
+    let member = |s: usize| Member {
+        fit: shards[s].1,
+        embedding: parts[s].embedding,
+        map: &basis.maps[s],
+        prefix: format!("In {}: ", shards[s].0),
+    };
+    let members: Vec<Member<'_>> = (0..shards.len()).map(member).collect();
+
+    let (estimate, hessian) = solve(&members, basis.scaling.dim())?;
+    let mut merged = pool(first, &members, &design, &basis, estimate, hessian)?;
+    merged.counts = counts;
+    merged.criterion = mean_criterion(&shards)?;
+    merged.review_single_rows();
+    let disagreement = disagreement(&merged, &shards, &members)?;
+    merged.warnings.extend(disagreement);
+    merged.finish(&[])
+}
+
+/// The first shard, if all can be merged with it.
+fn check<'a>(shards: &[(&str, &'a Fit)]) -> Result<&'a Fit> {
+    let Some(&(first_name, first)) = shards.first() else {
+        return Err(Error::usage("a merge needs at least one shard"));
+    };
+    let mut holders = HashMap::new();
+    for &(name, fit) in shards {
+        if let Some(difference) = first.options.difference(&fit.options) {
+            return Err(Error::state(format!(
+                "cannot merge: {}; shards must be fitted with the same settings",
+                difference.between(first_name, name)
+            )));
+        }
+        fit.information()
+            .map_err(|error| Error::state(format!("{name}: {error}")))?;
+        for fingerprint in &fit.fingerprints {
+            if let Some(earlier) = holders.insert(fingerprint, name) {
+                return Err(Error::state(format!(
+                    "cannot merge: {earlier} and {name} hold the same shard, whose rows would \
+                     count twice; give each shard once"
+                )));
+            }
+        }
+    }
+    Ok(first)
+}
+
+/// The merged estimate and Hessian.
+fn solve(members: &[Member<'_>], dim: usize) -> Result<(Vec<f64>, Square)> {
+    let mut hessian = Square::zeros(dim);
+    for member in members {
+        hessian.add_scaled(1.0, &member.hessian()?);
+    }
+    let inverse = hessian.inverse()?;
+    let mut estimate = vec![0.0; dim];
+    // The second round mends the first one's rounding.
+    for _ in 0..2 {
+        let mut pull = vec![0.0; dim];
+        for member in members {
+            add_scaled(&mut pull, 1.0, &member.pull(&estimate)?);
+        }
+        add_scaled(&mut estimate, 1.0, &inverse.apply(&pull));
+    }
+    Ok((estimate, hessian))
+}
+
+/// The shards' bandwidths and, unless it was given, Huber's threshold, averaged over their rows.
+fn mean_criterion(shards: &[(&str, &Fit)]) -> Result<Criterion> {
+    let rows: f64 = shards.iter().map(|(_, fit)| fit.rows_used() as f64).sum();
+    let mean = |read: fn(&Fit) -> f64| -> f64 {
+        shards
+            .iter()
+            .map(|(_, fit)| read(fit) * (fit.rows_used() as f64 / rows))
+            .sum()
+    };
+    let (_, first) = shards[0];
+    let loss = match (first.threshold(), first.options.threshold) {
+        (Some(_), None) => Loss::huber(mean(|fit| fit.threshold().unwrap_or_default()))?,
+        _ => first.criterion.loss,
+    };
+    Ok(Criterion {
+        loss,
+        bandwidth: mean(|fit| fit.criterion.bandwidth),
+    })
+}
+
+/// Compares each shard with the merged fit, in the shard's own terms.
+fn disagreement(
+    merged: &Fit,
+    shards: &[(&str, &Fit)],
+    members: &[Member<'_>],
+) -> Result<Option<Warning>> {
+    let mut found: Vec<(&str, &String, f64)> = Vec::new();
+    for (&(name, fit), member) in shards.iter().zip(members) {
+        let implied = |theta: &[f64]| fit.scaling.to_original(&member.implied(theta));
+        let rival = Rival {
+            estimate: implied(&merged.estimate),
+            replicas: merged
+                .replicas
+                .chunks_exact(merged.scaling.dim())
+                .flat_map(implied)
+                .collect(),
+        };
+        let named = |Departure { term, distance }| (name, &fit.names()[term], distance);
+        found.extend(
+            departures(fit, &rival, shards.len())?
+                .into_iter()
+                .map(named),
+        );
+    }
+    let Some(&(shard, term, distance)) = found.iter().max_by(|a, b| a.2.total_cmp(&b.2)) else {
+        return Ok(None);
+    };
+    let disputed = |name: &&String| found.iter().any(|(_, term, _)| term == name);
+    let terms: Vec<String> = merged.names().iter().filter(disputed).cloned().collect();
+    let message = format!(
+        "The shards disagree on {}: in {shard}, {term} is {distance:.1} standard errors from the \
+         merged estimate. They are not random parts of one table, or their rows depend on one \
+         another, so the merge may be far from a fit of all the rows. Fit the rows together, deal \
+         them to the shards at random, or give --cluster.",
+        listed(&terms),
+    );
+    Ok(Some(Warning::new(
+        WarningCode::ShardsDisagree,
+        terms,
+        message,
+    )))
+}

@@ -1,0 +1,270 @@
+//! The first pass: the columns' means, ranges and cross-products, and the scaling they lead to.
+
+use polyak_table::Design;
+use serde::{Deserialize, Serialize};
+
+use crate::batch::Batch;
+use crate::criterion::Criterion;
+use crate::error::{Error, Result};
+use crate::matrix::{Square, add_scaled};
+use crate::options::Options;
+use crate::scaling::Scaling;
+use crate::view::View;
+
+/// Sizes past this, or under its reciprocal, could overflow in the fourth powers that a fit sums.
+const LARGEST: f64 = 1e60;
+
+/// A column that varies by less than this share of its size is constant but for rounding.
+const ROUNDING: f64 = 4.0 * f64::EPSILON;
+
+/// The least and greatest of some values.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+struct Span(f64, f64);
+
+impl Span {
+    const EMPTY: Self = Self(f64::INFINITY, f64::NEG_INFINITY);
+
+    #[inline]
+    fn cover(&mut self, low: f64, high: f64) {
+        // Unlike `min` and `max`, these comparisons become single vector instructions.
+        self.0 = if low < self.0 { low } else { self.0 };
+        self.1 = if high > self.1 { high } else { self.1 };
+    }
+
+    fn size(self) -> f64 {
+        self.0.abs().max(self.1.abs())
+    }
+
+    fn is_constant(self) -> bool {
+        self.1 - self.0 <= ROUNDING * self.size()
+    }
+
+    fn check(self, what: &str) -> Result<()> {
+        let size = self.size();
+        if size == 0.0 || (LARGEST.recip()..=LARGEST).contains(&size) {
+            return Ok(());
+        }
+        Err(Error::data(format!(
+            "the largest value of {what} has size {size:.1e}, but must be from 1e-60 to 1e60; \
+             change its units"
+        )))
+    }
+}
+
+/// Sums over raw rows, each weighted by its prior weight times its exposure.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Moments {
+    rows: u64,
+    mass: f64,
+    /// One of the rows. Means are kept apart from it, so that a large level costs no digits.
+    origin: Vec<f64>,
+    mean: Vec<f64>,
+    /// Cross-products about the mean: the lower triangle.
+    products: Square,
+    /// The columns', then the outcome's, the prior weights' and the exposures'.
+    spans: Vec<Span>,
+    /// Σa, Σa·y and Σa·offset, for prior weights a.
+    totals: [f64; 3],
+}
+
+/// What the first pass tells the later ones.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Columns {
+    pub(crate) rows: u64,
+    pub(crate) scaling: Scaling,
+    /// The standardised XᵀX.
+    pub(crate) gram: Square,
+    /// The largest size of each standardised column.
+    pub(crate) reach: Vec<f64>,
+    /// The sum and the largest of the rows' weights in `gram`.
+    pub(crate) mass: f64,
+    pub(crate) heaviest: f64,
+    /// The intercept of a fit with no other term, if the design has one.
+    pub(crate) intercept: Option<f64>,
+}
+
+impl Columns {
+    /// A bound on |x·θ| over the rows.
+    pub(crate) fn largest_predictor(&self, theta: &[f64]) -> f64 {
+        theta
+            .iter()
+            .zip(&self.reach)
+            .map(|(value, reach)| value.abs() * reach)
+            .sum()
+    }
+}
+
+impl Moments {
+    /// The moments of rows that were read with the identity scaling.
+    pub(crate) fn of(rows: &View<'_>, criterion: Criterion) -> Result<Self> {
+        let mut total = Self::default();
+        let add = |part: &mut Self, batch: &Batch| part.absorb(Self::of_batch(batch, criterion));
+        rows.fold(rows.dim().pow(2), Self::default, add, |part| {
+            total.absorb(part)
+        })?;
+        Ok(total)
+    }
+
+    fn of_batch(batch: &Batch, criterion: Criterion) -> Self {
+        let dim = batch.dim;
+        let origin = batch.row(0).to_vec();
+        let (mut mean, mut spans) = (vec![0.0; dim], vec![Span::EMPTY; dim + 3]);
+        let (mut weights, mut totals) = (Vec::with_capacity(batch.rows()), [0.0; 3]);
+        let mut centred = Vec::with_capacity(batch.x.len());
+        for (i, row) in batch.x.chunks_exact(dim).enumerate() {
+            let (a, exposure) = (batch.weight(i), criterion.exposure(batch.offset(i)));
+            weights.push(a * exposure);
+            centred.extend(
+                row.iter()
+                    .zip(&origin)
+                    .map(|(value, origin)| value - origin),
+            );
+            add_scaled(&mut mean, a * exposure, &centred[i * dim..]);
+            add_scaled(&mut totals, a, &[1.0, batch.y[i], batch.offset(i)]);
+            let (columns, others) = spans.split_at_mut(dim);
+            columns
+                .iter_mut()
+                .zip(row)
+                .for_each(|(span, &value)| span.cover(value, value));
+            others
+                .iter_mut()
+                .zip([batch.y[i], a, exposure])
+                .for_each(|(span, value)| span.cover(value, value));
+        }
+        let mass = weights.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+        mean.iter_mut().for_each(|total| *total /= mass);
+        centred
+            .chunks_exact_mut(dim)
+            .for_each(|row| add_scaled(row, -1.0, &mean));
+        let mut products = Square::zeros(dim);
+        products.add_lower(&centred, &weights);
+        let rows = batch.rows() as u64;
+        Self {
+            rows,
+            mass,
+            origin,
+            mean,
+            products,
+            spans,
+            totals,
+        }
+    }
+
+    pub(crate) fn absorb(&mut self, other: Self) {
+        if other.rows == 0 {
+            return;
+        }
+        if self.rows == 0 {
+            *self = other;
+            return;
+        }
+        let apart = |j: usize| (other.origin[j] - self.origin[j]) + (other.mean[j] - self.mean[j]);
+        let shift: Vec<f64> = (0..self.mean.len()).map(apart).collect();
+        let share = other.mass / (self.mass + other.mass);
+        self.products.add_scaled(1.0, &other.products);
+        self.products.add_lower(&shift, &[self.mass * share]);
+        add_scaled(&mut self.mean, share, &shift);
+        add_scaled(&mut self.totals, 1.0, &other.totals);
+        self.spans
+            .iter_mut()
+            .zip(other.spans)
+            .for_each(|(ours, theirs)| ours.cover(theirs.0, theirs.1));
+        self.mass += other.mass;
+        self.rows += other.rows;
+    }
+
+    /// Centres and scales the columns, and drops the collinear ones.
+    pub(crate) fn into_columns(mut self, design: &Design, options: &Options) -> Result<Columns> {
+        self.check(design)?;
+        self.products.mirror();
+        let (dim, centred) = (design.dim(), design.has_intercept());
+        let is_centred = |j: usize| centred && j > 0;
+        let centre: Vec<f64> = (0..dim)
+            .map(|j| {
+                if is_centred(j) {
+                    self.origin[j] + self.mean[j]
+                } else {
+                    0.0
+                }
+            })
+            .collect();
+        let mean: Vec<f64> = (0..dim)
+            .map(|j| (self.origin[j] - centre[j]) + self.mean[j])
+            .collect();
+        let product = |i: usize, j: usize| self.products.get(i, j) + self.mass * mean[i] * mean[j];
+        let scale = |j: usize| match is_centred(j) && self.spans[j].is_constant() {
+            true => 0.0,
+            false => (product(j, j) / self.mass).sqrt(),
+        };
+        let scale: Vec<f64> = (0..dim).map(scale).collect();
+        let gram = Square::from_fn(dim, |i, j| match scale[i] * scale[j] {
+            0.0 => 0.0,
+            both => product(i, j) / both,
+        });
+        let scaling = Scaling::from_gram(&centre, &scale, &gram);
+        check_rank(self.rows, scaling.dim(), design)?;
+        let reach = |&j: &usize| {
+            Span(self.spans[j].0 - centre[j], self.spans[j].1 - centre[j]).size() / scale[j]
+        };
+        Ok(Columns {
+            rows: self.rows,
+            gram: gram.select(&scaling.kept),
+            reach: scaling.kept.iter().map(reach).collect(),
+            mass: self.mass,
+            heaviest: self.spans[dim + 1].1 * self.spans[dim + 2].1,
+            intercept: centred.then(|| self.intercept(options)),
+            scaling,
+        })
+    }
+
+    fn intercept(&self, options: &Options) -> f64 {
+        let [weight, outcome, offset] = self.totals;
+        match options.family {
+            crate::Family::Logistic => {
+                (outcome / (weight - outcome)).ln().clamp(-30.0, 30.0) - offset / weight
+            }
+            crate::Family::Poisson => (outcome / self.mass).ln(),
+            _ => (outcome - offset) / weight,
+        }
+    }
+
+    fn check(&self, design: &Design) -> Result<()> {
+        let Some((columns, &[outcome, weights, exposures])) = self.spans.split_last_chunk() else {
+            return Err(Error::data("there are no rows to fit"));
+        };
+        if outcome.0 == outcome.1 {
+            let name = design.outcome_name();
+            return Err(Error::data(format!(
+                "the outcome {name} has one value in the rows used"
+            )));
+        }
+        if !(LARGEST.recip()..=LARGEST).contains(&exposures.1) {
+            return Err(Error::data(
+                "the offset is too far from zero: a Poisson offset is a logarithm, \
+                 as in offset(log(exposure)), and its largest value must be within ±138",
+            ));
+        }
+        columns
+            .iter()
+            .zip(design.names())
+            .try_for_each(|(span, name)| span.check(name))?;
+        outcome.check(design.outcome_name())?;
+        weights.check("the weights")
+    }
+}
+
+fn check_rank(rows: u64, rank: usize, design: &Design) -> Result<()> {
+    if rank == 0 {
+        return Err(Error::data(
+            "every term is zero in the rows used, so there is nothing to fit",
+        ));
+    }
+    if rows <= rank as u64 {
+        return Err(Error::data(format!(
+            "{rows} rows are too few for {} terms: the fit would pass through every row, and leave \
+             none to measure its error; use more rows or fewer terms",
+            design.dim()
+        )));
+    }
+    Ok(())
+}

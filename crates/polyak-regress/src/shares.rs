@@ -1,0 +1,217 @@
+//! How many rows, or clusters, effectively decide each term: ν = (Σv)²/Σv².
+//!
+//! A row whose influence on a term is e has v = e², and a cluster has v = (Σ|e|)² over its rows.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::clusters::{Census, ClusterCount};
+use crate::matrix::add_scaled;
+
+/// Clusters are kept apart up to this many, and then share this many buckets.
+const BUCKETS: usize = 4096;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Shares {
+    /// Influences are summed as multiples of these, since their fourth powers could overflow.
+    units: Vec<f64>,
+    sums: Sums,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+enum Sums {
+    Rows(Powers),
+    Clusters(Clusters),
+}
+
+/// Σv and Σv² for each term.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+struct Powers {
+    first: Vec<f64>,
+    second: Vec<f64>,
+}
+
+/// Σ|e| for each cluster and term.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+struct Clusters {
+    totals: BTreeMap<u64, Vec<f64>>,
+    bucketed: bool,
+    census: Census,
+}
+
+impl Powers {
+    fn new(dim: usize) -> Self {
+        let (first, second) = (vec![0.0; dim], vec![0.0; dim]);
+        Self { first, second }
+    }
+
+    #[inline]
+    fn add(&mut self, influences: impl Iterator<Item = f64>) {
+        for ((first, second), e) in self.first.iter_mut().zip(&mut self.second).zip(influences) {
+            *first += e * e;
+            *second += (e * e) * (e * e);
+        }
+    }
+
+    fn effective_rows(&self) -> Vec<f64> {
+        let pairs = self.first.iter().zip(&self.second);
+        pairs
+            .map(|(first, second)| (first * first / second).max(2.0))
+            .collect()
+    }
+}
+
+impl Clusters {
+    fn add(&mut self, label: u64, influences: impl ExactSizeIterator<Item = f64>) {
+        let key = if self.bucketed {
+            label % BUCKETS as u64
+        } else {
+            label
+        };
+        let totals = self
+            .totals
+            .entry(key)
+            .or_insert_with(|| vec![0.0; influences.len()]);
+        totals
+            .iter_mut()
+            .zip(influences)
+            .for_each(|(total, e)| *total += e.abs());
+        if self.totals.len() > BUCKETS {
+            self.bucket();
+        }
+    }
+
+    fn bucket(&mut self) {
+        self.bucketed = true;
+        for (label, totals) in std::mem::take(&mut self.totals) {
+            self.add(label, totals.into_iter());
+        }
+    }
+}
+
+fn products<'a>(a: &'a [f64], b: &'a [f64]) -> impl ExactSizeIterator<Item = f64> {
+    a.iter().zip(b).map(|(a, b)| a * b)
+}
+
+impl Shares {
+    /// `units` holds a typical size of the influence on each term.
+    pub(crate) fn new(units: Vec<f64>, clustered: bool) -> Self {
+        let sums = match clustered {
+            true => Sums::Clusters(Clusters::default()),
+            false => Sums::Rows(Powers::new(units.len())),
+        };
+        let usable = |unit: f64| if unit.is_normal() { unit } else { 1.0 };
+        let units = units.into_iter().map(usable).collect();
+        Self { units, sums }
+    }
+
+    /// Adds rows, given their influence on each term and, if clustered, their labels.
+    pub(crate) fn add(&mut self, influences: &[f64], labels: &[u64]) {
+        let factors: Vec<f64> = self.units.iter().map(|unit| unit.recip()).collect();
+        let rows = influences.chunks_exact(factors.len());
+        match &mut self.sums {
+            Sums::Rows(powers) => rows.for_each(|row| powers.add(products(row, &factors))),
+            Sums::Clusters(clusters) => {
+                rows.zip(labels)
+                    .for_each(|(row, &label)| clusters.add(label, products(row, &factors)));
+            }
+        }
+        self.count(labels);
+    }
+
+    /// Counts clusters whose influence is not known.
+    pub(crate) fn count(&mut self, labels: &[u64]) {
+        if let Sums::Clusters(clusters) = &mut self.sums {
+            labels.iter().for_each(|&label| clusters.census.add(label));
+        }
+    }
+
+    /// Adds the rows of another part of the same fit.
+    pub(crate) fn absorb(&mut self, other: &Self) {
+        let ratios: Vec<f64> = other
+            .units
+            .iter()
+            .zip(&self.units)
+            .map(|(a, b)| a / b)
+            .collect();
+        match (&mut self.sums, &other.sums) {
+            (Sums::Rows(ours), Sums::Rows(theirs)) => {
+                let squares: Vec<f64> = products(&ratios, &ratios).collect();
+                let fourths: Vec<f64> = products(&squares, &squares).collect();
+                let first: Vec<f64> = products(&theirs.first, &squares).collect();
+                let second: Vec<f64> = products(&theirs.second, &fourths).collect();
+                add_scaled(&mut ours.first, 1.0, &first);
+                add_scaled(&mut ours.second, 1.0, &second);
+            }
+            (Sums::Clusters(ours), Sums::Clusters(theirs)) => {
+                if theirs.bucketed && !ours.bucketed {
+                    ours.bucket();
+                }
+                for (&label, totals) in &theirs.totals {
+                    ours.add(label, products(totals, &ratios));
+                }
+                ours.census.absorb(&theirs.census);
+            }
+            // The parts of one fit are all clustered, or none is.
+            _ => {}
+        }
+    }
+
+    /// The shares of new terms, each an old term times a factor, or untouched by these rows.
+    pub(crate) fn remap(&self, sources: &[Option<(usize, f64)>]) -> Self {
+        let unit = |&(old, factor): &(usize, f64)| (self.units[old] * factor).abs();
+        let sources: Vec<_> = sources
+            .iter()
+            .map(|s| s.filter(|s| unit(s).is_normal()))
+            .collect();
+        let pick = |values: &Vec<f64>| -> Vec<f64> {
+            sources
+                .iter()
+                .map(|source| source.map_or(0.0, |(old, _)| values[old]))
+                .collect()
+        };
+        let sums = match &self.sums {
+            Sums::Rows(powers) => Sums::Rows(Powers {
+                first: pick(&powers.first),
+                second: pick(&powers.second),
+            }),
+            Sums::Clusters(clusters) => Sums::Clusters(Clusters {
+                totals: clusters
+                    .totals
+                    .iter()
+                    .map(|(&key, totals)| (key, pick(totals)))
+                    .collect(),
+                bucketed: clusters.bucketed,
+                census: clusters.census.clone(),
+            }),
+        };
+        let units = sources
+            .iter()
+            .map(|s| s.as_ref().map_or(1.0, unit))
+            .collect();
+        Self { units, sums }
+    }
+
+    /// ν for each term, and at least 2.
+    pub(crate) fn effective_rows(&self) -> Vec<f64> {
+        match &self.sums {
+            Sums::Rows(powers) => powers.effective_rows(),
+            Sums::Clusters(clusters) => {
+                let mut powers = Powers::new(self.units.len());
+                clusters
+                    .totals
+                    .values()
+                    .for_each(|totals| powers.add(totals.iter().copied()));
+                powers.effective_rows()
+            }
+        }
+    }
+
+    pub(crate) fn clusters(&self) -> Option<ClusterCount> {
+        match &self.sums {
+            Sums::Rows(_) => None,
+            Sums::Clusters(clusters) => Some(clusters.census.count()),
+        }
+    }
+}

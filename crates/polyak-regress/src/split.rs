@@ -1,0 +1,104 @@
+//! Chooses the pilot's rows: the first of the shuffled order, and every row of high leverage.
+
+use crate::batch::Batch;
+use crate::criterion::Criterion;
+use crate::error::Result;
+use crate::matrix::{Square, dot};
+use crate::moments::Columns;
+use crate::view::View;
+
+/// The values of high-leverage rows that are held in memory: 16 MB.
+const HELD_VALUES: usize = 1 << 21;
+
+/// The number of random rows in the pilot of a fit.
+pub(crate) fn pilot_rows(rows: u64, dim: usize) -> u64 {
+    (rows / 10)
+        .clamp(2000, 100_000)
+        .max(10 * dim as u64)
+        .min(rows)
+}
+
+/// A row with more leverage than this is handled exactly, not by a damped step.
+pub(crate) fn high_leverage(rows: u64, dim: usize) -> f64 {
+    (5.0 * dim as f64 / rows as f64).max(1.0 / 200.0)
+}
+
+/// Rows divided into the pilot and the rest.
+pub(crate) struct Split<'a> {
+    head: View<'a>,
+    tail: View<'a>,
+    /// The tail's rows of high leverage.
+    extra: Batch,
+}
+
+impl<'a> Split<'a> {
+    /// `rows` may be one partition of those that `columns` describes.
+    pub(crate) fn new(
+        rows: &View<'a>,
+        head: u64,
+        columns: &Columns,
+        criterion: Criterion,
+    ) -> Result<Self> {
+        let (head, tail) = rows.split_at(head);
+        let mut found = leverages_over(
+            &tail,
+            high_leverage(columns.rows, rows.dim()),
+            columns,
+            criterion,
+        )?;
+        // Any that do not fit are still treated as influential by the replicas.
+        found.sort_by(|a, b| b.1.total_cmp(&a.1));
+        found.truncate(HELD_VALUES / rows.dim());
+        let mut positions: Vec<u64> = found.iter().map(|&(position, _)| position).collect();
+        positions.sort_unstable();
+        let extra = tail.gather(&positions)?;
+        Ok(Self { head, tail, extra })
+    }
+
+    pub(crate) fn pilot(&self) -> View<'_> {
+        self.head.clone().with(&self.extra)
+    }
+
+    pub(crate) fn rest(&self) -> View<'_> {
+        self.tail.clone().without(&self.extra.positions)
+    }
+}
+
+/// The position and leverage of each row whose leverage exceeds `limit`. Two bounds spare most
+/// rows the product with (XᵀX)⁻¹, and most large files the whole pass.
+fn leverages_over(
+    rows: &View<'_>,
+    limit: f64,
+    columns: &Columns,
+    criterion: Criterion,
+) -> Result<Vec<(u64, f64)>> {
+    let mut found = Vec::new();
+    let inverse = columns.gram.inverse()?;
+    let sizes = Square::from_fn(inverse.dim(), |i, j| inverse.get(i, j).abs());
+    if columns.heaviest * dot(&columns.reach, &sizes.apply(&columns.reach)) <= limit {
+        return Ok(found);
+    }
+    let eigenvalue_bound = sizes
+        .apply(&vec![1.0; sizes.dim()])
+        .into_iter()
+        .fold(0.0, f64::max);
+    let add = |found: &mut Vec<(u64, f64)>, batch: &Batch| {
+        let weight = |i: usize| batch.weight(i) * criterion.exposure(batch.offset(i));
+        let may_exceed =
+            |&i: &usize| weight(i) * dot(batch.row(i), batch.row(i)) * eigenvalue_bound > limit;
+        let candidates: Vec<usize> = (0..batch.rows()).filter(may_exceed).collect();
+        let (mut x, mut solved) = (Vec::new(), Vec::new());
+        candidates
+            .iter()
+            .for_each(|&i| x.extend_from_slice(batch.row(i)));
+        inverse.apply_rows(&x, &mut solved);
+        for (&i, solved) in candidates.iter().zip(solved.chunks_exact(batch.dim)) {
+            let leverage = weight(i) * dot(batch.row(i), solved);
+            if leverage > limit {
+                found.push((batch.positions[i], leverage));
+            }
+        }
+    };
+    rows.fold(0, Vec::new, add, |part| found.extend(part))?;
+    Ok(found)
+}

@@ -1,0 +1,176 @@
+//! One pass over the rows for the exact loss and its derivatives at a point.
+
+use serde::{Deserialize, Serialize};
+
+use crate::batch::Batch;
+use crate::criterion::{Criterion, kernel};
+use crate::error::Result;
+use crate::matrix::{Square, add_scaled, all_finite, dot};
+use crate::view::View;
+
+/// Losses that differ by less than this share of their terms' sizes are taken as equal.
+const LOSS_ROUNDING: f64 = 1e-12;
+
+/// What a pass is to measure.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Probe {
+    pub(crate) criterion: Criterion,
+    /// The width over which quantile loss is smoothed, or 0.
+    pub(crate) smoothing: f64,
+    pub(crate) point: Vec<f64>,
+    pub(crate) hessian: bool,
+    pub(crate) meat: bool,
+}
+
+/// Sums over rows with prior weight a, slope g and curvature h.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Sums {
+    pub(crate) loss: f64,
+    /// Σa·|loss|, the scale of the loss's rounding error.
+    pub(crate) loss_size: f64,
+    pub(crate) gradient: Vec<f64>,
+    /// Σa·h·xxᵀ and Σ(a·g)²·xxᵀ; empty unless asked for.
+    pub(crate) hessian: Square,
+    pub(crate) meat: Square,
+    /// Σa·h, Σa·exposure and Σ(a·g)².
+    pub(crate) curvature: f64,
+    pub(crate) mass: f64,
+    pub(crate) squares: f64,
+    /// Under quantile loss, Σa·h with a quarter of the bandwidth.
+    pub(crate) narrow_curvature: f64,
+    /// The largest |z|, and the largest distance in z from a row to its own best fit.
+    pub(crate) largest_predictor: f64,
+    pub(crate) misfit: f64,
+}
+
+impl Probe {
+    /// Asks for neither matrix, and for no smoothing.
+    pub(crate) fn new(criterion: Criterion, point: Vec<f64>) -> Self {
+        Self {
+            criterion,
+            smoothing: 0.0,
+            point,
+            hessian: false,
+            meat: false,
+        }
+    }
+
+    pub(crate) fn run(&self, rows: &View<'_>) -> Result<Sums> {
+        let mut total = self.zeros();
+        let add = |sums: &mut Sums, batch: &Batch| self.add(sums, batch);
+        rows.fold(
+            2 * self.point.len().pow(2),
+            || self.zeros(),
+            add,
+            |part| total.absorb(&part),
+        )?;
+        total.hessian.mirror();
+        total.meat.mirror();
+        Ok(total)
+    }
+
+    /// The Hessian alone, at the same point.
+    pub(crate) fn hessian_of(&self, rows: &View<'_>) -> Result<Square> {
+        let probe = Self {
+            hessian: true,
+            meat: false,
+            ..self.clone()
+        };
+        Ok(probe.run(rows)?.hessian)
+    }
+
+    fn zeros(&self) -> Sums {
+        let matrix = |wanted: bool| Square::zeros(if wanted { self.point.len() } else { 0 });
+        Sums {
+            gradient: vec![0.0; self.point.len()],
+            hessian: matrix(self.hessian),
+            meat: matrix(self.meat),
+            ..Sums::default()
+        }
+    }
+
+    fn add(&self, sums: &mut Sums, batch: &Batch) {
+        let criterion = self.criterion;
+        let mut curvatures = Vec::with_capacity(batch.rows());
+        let mut squares = Vec::with_capacity(batch.rows());
+        for (i, (row, &y)) in batch.x.chunks_exact(batch.dim).zip(&batch.y).enumerate() {
+            let (a, z) = (batch.weight(i), dot(row, &self.point) + batch.offset(i));
+            let local = criterion.smoothed_at(z, y, self.smoothing);
+            sums.loss += a * local.value;
+            sums.loss_size += a * local.value.abs();
+            sums.mass += a * criterion.exposure(batch.offset(i));
+            add_scaled(&mut sums.gradient, a * local.slope, row);
+            curvatures.push(a * local.curvature);
+            squares.push((a * local.slope).powi(2));
+            let misfit = if criterion.has_link() {
+                local.slope / local.curvature
+            } else {
+                z - y
+            };
+            sums.misfit = sums.misfit.max(misfit.abs());
+            sums.largest_predictor = sums.largest_predictor.max(z.abs());
+            if criterion.tau().is_some() {
+                sums.narrow_curvature += a * kernel(z - y, criterion.bandwidth / 4.0);
+            }
+        }
+        sums.curvature += curvatures.iter().sum::<f64>();
+        sums.squares += squares.iter().sum::<f64>();
+        if self.hessian {
+            sums.hessian.add_lower(&batch.x, &curvatures);
+        }
+        if self.meat {
+            sums.meat.add_lower(&batch.x, &squares);
+        }
+    }
+}
+
+impl Sums {
+    pub(crate) fn absorb(&mut self, other: &Self) {
+        self.loss += other.loss;
+        self.loss_size += other.loss_size;
+        add_scaled(&mut self.gradient, 1.0, &other.gradient);
+        self.hessian.add_scaled(1.0, &other.hessian);
+        self.meat.add_scaled(1.0, &other.meat);
+        self.curvature += other.curvature;
+        self.mass += other.mass;
+        self.squares += other.squares;
+        self.narrow_curvature += other.narrow_curvature;
+        self.largest_predictor = self.largest_predictor.max(other.largest_predictor);
+        self.misfit = self.misfit.max(other.misfit);
+    }
+
+    pub(crate) fn is_finite(&self) -> bool {
+        all_finite(&[self.loss, self.squares]) && self.hessian.is_finite() && self.meat.is_finite()
+    }
+
+    /// Whether this point is no worse than an earlier one, but for rounding.
+    pub(crate) fn improves_on(&self, earlier: &Self) -> bool {
+        self.is_finite() && self.loss <= earlier.loss + LOSS_ROUNDING * earlier.loss_size
+    }
+
+    pub(crate) fn newton_step(&self, inverse_hessian: &Square) -> Vec<f64> {
+        inverse_hessian
+            .apply(&self.gradient)
+            .iter()
+            .map(|value| -value)
+            .collect()
+    }
+
+    /// h̄.
+    pub(crate) fn mean_curvature(&self) -> f64 {
+        self.curvature / self.mass
+    }
+
+    /// What a Newton decrement is divided by to become a squared distance in standard errors.
+    pub(crate) fn dispersion(&self) -> f64 {
+        self.squares / self.curvature
+    }
+
+    /// The share of a step to try after all of it raised the loss from `self` to `trial`: the
+    /// minimum of the parabola through both, kept from a tenth to a half.
+    pub(crate) fn backtrack(&self, step: &[f64], trial: &Self) -> f64 {
+        let descent = -dot(&self.gradient, step);
+        let minimum = 0.5 * descent / (trial.loss - self.loss + descent);
+        if minimum > 0.1 { minimum.min(0.5) } else { 0.1 }
+    }
+}

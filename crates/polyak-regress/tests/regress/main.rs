@@ -1,0 +1,11 @@
+//! The crate as its users see it.
+
+mod degenerate;
+mod diagnoses;
+mod exact;
+mod intervals;
+mod options;
+mod partitions;
+mod plain;
+mod running;
+mod sample;
