@@ -1,0 +1,117 @@
+//! Flags that become the library's options.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use polyak_regress::{Family, Options, OptionsBuilder};
+
+use super::IntervalArgs;
+use super::values::{self, List};
+use crate::failure::Result;
+
+const METHOD: &str = "Method";
+
+/// No flag has a default here, so that a resumed fit can tell which ones were given.
+#[derive(Args)]
+#[command(next_help_heading = "Model")]
+pub(crate) struct ModelArgs {
+    /// The model as R writes it, such as 'log(y) ~ x + I(x^2) + factor(year) + a:b'
+    #[arg(long, required_unless_present = "resume")]
+    formula: Option<String>,
+
+    /// The loss [default: linear]
+    #[arg(long, value_parser = values::choice(&Family::ALL))]
+    family: Option<Family>,
+
+    /// The quantile of --family quantile [default: 0.5]
+    #[arg(long, value_name = "T")]
+    tau: Option<f64>,
+
+    /// The residual at which --family huber turns linear [default: 1.345 robust deviations]
+    #[arg(long, value_name = "C")]
+    threshold: Option<f64>,
+
+    /// Let rows that share this column's value be dependent
+    #[arg(long, value_name = "COLUMN")]
+    cluster: Option<String>,
+
+    /// Analytic weights: scaling them all changes nothing
+    #[arg(long, value_name = "COLUMN")]
+    weights: Option<String>,
+
+    /// Declare a factor's levels, the baseline first; repeat for other columns
+    #[arg(long, value_name = "COLUMN=LEVEL,...", value_parser = values::levels)]
+    levels: Vec<(String, List)>,
+
+    /// Bootstrap replicas [default: 1000]
+    #[arg(long, value_name = "B", help_heading = METHOD)]
+    replicas: Option<usize>,
+
+    /// The seed of the shuffle and the replicas [default: fixed]
+    #[arg(long, value_name = "S", help_heading = METHOD)]
+    seed: Option<u64>,
+
+    /// Run untuned averaged SGD, in file order and on raw columns, with steps C0/(K0+k)^GAMMA
+    #[arg(long, value_name = "C0,K0,GAMMA", value_parser = values::schedule, allow_hyphen_values = true, help_heading = METHOD)]
+    plain: Option<[f64; 3]>,
+
+    /// Memory for the rows; the rest go to a temporary file [default: 256M]
+    #[arg(long, value_name = "SIZE", value_parser = values::size, help_heading = METHOD)]
+    memory: Option<usize>,
+
+    /// The folder of that temporary file [default: the system's]
+    #[arg(long, value_name = "DIR", help_heading = METHOD)]
+    temp_dir: Option<PathBuf>,
+
+    /// Threads; their number never changes the result [default: one for each core]
+    #[arg(long, value_name = "N", help_heading = METHOD)]
+    threads: Option<usize>,
+}
+
+impl ModelArgs {
+    /// The options that the flags give, on top of those of a `saved` fit if there is one.
+    pub(crate) fn options(
+        &self,
+        intervals: &IntervalArgs,
+        saved: Option<&Options>,
+    ) -> Result<Options> {
+        let formula = self.formula.as_deref();
+        let builder = match saved {
+            Some(saved) => saved.to_builder().given(formula, OptionsBuilder::formula),
+            None => Options::builder(formula.unwrap_or_default()),
+        };
+        let builder = builder
+            .given(self.family, OptionsBuilder::family)
+            .given(self.tau, OptionsBuilder::tau)
+            .given(self.threshold, OptionsBuilder::threshold)
+            .given(self.cluster.as_deref(), OptionsBuilder::cluster)
+            .given(self.weights.as_deref(), OptionsBuilder::weights)
+            .given(&self.levels, |builder, (column, levels)| {
+                builder.levels(column, levels.0.clone())
+            })
+            .given(self.replicas, OptionsBuilder::replicas)
+            .given(self.seed, OptionsBuilder::seed)
+            .given(self.plain, |builder, [c0, k0, gamma]| {
+                builder.plain(c0, k0, gamma)
+            })
+            .given(self.memory, OptionsBuilder::memory)
+            .given(self.temp_dir.clone(), OptionsBuilder::temp_dir)
+            .given(self.threads, OptionsBuilder::threads)
+            .given(intervals.level, OptionsBuilder::level)
+            .given(intervals.interval, OptionsBuilder::interval);
+        Ok(builder.build()?)
+    }
+}
+
+trait Given: Sized {
+    /// Applies a setter to each value that a flag was given, which may be none.
+    fn given<T>(
+        self,
+        values: impl IntoIterator<Item = T>,
+        set: impl FnMut(Self, T) -> Self,
+    ) -> Self {
+        values.into_iter().fold(self, set)
+    }
+}
+
+impl Given for OptionsBuilder {}

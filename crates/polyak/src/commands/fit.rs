@@ -1,0 +1,116 @@
+//! `polyak fit`.
+
+use std::num::NonZeroU64;
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{ArgGroup, Args};
+use polyak_regress::{Options, Stream, fit_observed};
+use polyak_table::Source;
+
+use super::stream::Run;
+use crate::args::{InputArgs, ModelArgs, OutputArgs, values};
+use crate::destination::Destination;
+use crate::failure::Result;
+use crate::interrupt::Interrupt;
+use crate::output::{Printer, View};
+use crate::progress::Bar;
+
+const EXAMPLES: &str = "\
+Examples:
+  polyak fit wages.csv --formula 'log(wage) ~ school + age + I(age^2) + region'
+  polyak fit 2024.parquet 2025.parquet --formula 'late ~ .' --family logistic --ratios
+  polyak fit claims.csv.gz --formula 'claims ~ plan + offset(log(years))' --family poisson \\
+      --cluster household --report claims.html
+  sensor | polyak fit - --stream --formula 'y ~ x' --every 100000 --save sensor.state
+  polyak fit tuesday.csv --resume week.state --save week.state";
+
+const STREAMS: &str = "Streams and saving";
+
+/// Fit a regression to files, or to standard input
+#[derive(Args)]
+#[command(after_help = EXAMPLES, allow_negative_numbers = true)]
+#[command(group(ArgGroup::new("streaming").args(["stream", "resume"]).multiple(true)))]
+pub(crate) struct FitArgs {
+    /// CSV, TSV or Parquet files, plain or compressed with gzip or zstd; - is standard input
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+
+    #[command(flatten)]
+    model: ModelArgs,
+
+    #[command(flatten)]
+    output: OutputArgs,
+
+    /// Read each row once, in order and in constant memory; Ctrl-C gives the result so far
+    #[arg(long, help_heading = STREAMS)]
+    stream: bool,
+
+    /// Save the fit, for summary, predict, merge and --resume
+    #[arg(long, value_name = "STATE", help_heading = STREAMS)]
+    save: Option<PathBuf>,
+
+    /// Add the rows to a saved fit, as a stream; its formula and settings carry over
+    #[arg(long, value_name = "STATE", help_heading = STREAMS)]
+    resume: Option<PathBuf>,
+
+    /// Print a stream's result every so many rows
+    #[arg(long, value_name = "ROWS", requires = "streaming", help_heading = STREAMS)]
+    every: Option<NonZeroU64>,
+
+    /// How often a stream saves as it goes
+    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = values::seconds)]
+    #[arg(requires = "streaming", requires = "save", help_heading = STREAMS)]
+    save_every: Duration,
+
+    #[command(flatten)]
+    input: InputArgs,
+}
+
+impl FitArgs {
+    pub(crate) fn run(self) -> Result<()> {
+        let source = self.input.source(&self.files)?;
+        let state = Destination::check("--save", self.save.as_deref(), &self.files)?;
+        let report = self
+            .output
+            .report(self.files.iter().chain(&self.save).chain(&self.resume))?;
+        let saved = self.resume.as_ref().map(Stream::load).transpose()?;
+        let options = self
+            .model
+            .options(&self.output.intervals, saved.as_ref().map(Stream::options))?;
+        self.output.ratio_name(options.family())?;
+        let printer = Printer::new(self.output.format, report, self.every.is_some());
+        let stream = match saved {
+            Some(saved) => saved.with_options(&options)?,
+            None if self.stream => Stream::new(&options),
+            None => return self.fit_whole(source, &options, state, printer),
+        };
+        let continues = state
+            .as_ref()
+            .zip(self.resume.as_ref())
+            .is_some_and(|(state, resumed)| state.is(resumed));
+        Run::new(stream, &self.output, printer)
+            .saving(state, self.save_every, continues)
+            .read(source, self.every)
+    }
+
+    /// Ctrl-C simply ends this fit: its temporary file has no name, so nothing is left behind.
+    fn fit_whole(
+        &self,
+        source: Source,
+        options: &Options,
+        state: Option<Destination>,
+        printer: Printer,
+    ) -> Result<()> {
+        let bar = Bar::new();
+        let fit = fit_observed(source, options, move |progress| {
+            bar.show(progress.stage(), progress.rows(), progress.fraction());
+            ControlFlow::Continue(())
+        })?;
+        // The files are about to be written, and should be finished.
+        Interrupt::catch()?;
+        let saved = state.map_or(Ok(()), |state| fit.save(state.path()));
+        printer.finish(&View::new(&fit, &self.output)?, saved)
+    }
+}

@@ -1,0 +1,206 @@
+//! `polyak fit` under `--stream` or `--resume`: when to print, when to save and when to stop.
+
+use std::num::NonZeroU64;
+use std::ops::ControlFlow;
+use std::time::{Duration, Instant};
+
+use polyak_regress::Stream;
+use polyak_report::number::count;
+use polyak_table::{Reader, Source};
+
+use crate::args::OutputArgs;
+use crate::console;
+use crate::destination::Destination;
+use crate::failure::{Failure, Result};
+use crate::interrupt::Interrupt;
+use crate::output::{Printer, View};
+use crate::progress::Bar;
+
+pub(super) struct Run<'a> {
+    stream: Stream,
+    output: &'a OutputArgs,
+    printer: Printer,
+    saver: Option<Saver>,
+    /// The rows that the stream had read before this run.
+    earlier_rows: u64,
+}
+
+impl<'a> Run<'a> {
+    pub(super) fn new(stream: Stream, output: &'a OutputArgs, printer: Printer) -> Self {
+        Self {
+            earlier_rows: rows_read(&stream),
+            stream,
+            output,
+            printer,
+            saver: None,
+        }
+    }
+
+    /// Saves to `state` once in each `period`. It `continues` if that is the file resumed from.
+    pub(super) fn saving(
+        self,
+        state: Option<Destination>,
+        period: Duration,
+        continues: bool,
+    ) -> Self {
+        let saver = state.map(|state| Saver {
+            is_foreign: !continues && state.path().exists(),
+            state,
+            period,
+            last_try: Instant::now(),
+            rows_saved: self.earlier_rows,
+        });
+        Self { saver, ..self }
+    }
+
+    pub(super) fn read(mut self, source: Source, every: Option<NonZeroU64>) -> Result<()> {
+        let interrupt = Interrupt::catch()?;
+        let outcome = self.read_rows(source, every, &interrupt);
+        match outcome {
+            // Ctrl-C also stops whatever feeds the pipe, perhaps in the middle of a line.
+            _ if interrupt.is_requested() => {
+                console::tell(
+                    "note",
+                    format_args!(
+                        "interrupted after {} rows of this input",
+                        count(self.new_rows())
+                    ),
+                );
+                self.finish()
+            }
+            Ok(()) | Err(Failure::ClosedPipe) => self.finish(),
+            Err(failure) => Err(self.abandon(failure)),
+        }
+    }
+
+    fn read_rows(
+        &mut self,
+        source: Source,
+        every: Option<NonZeroU64>,
+        interrupt: &Interrupt,
+    ) -> Result<()> {
+        let bar = Bar::new();
+        let watched = interrupt.clone();
+        let mut reader = Reader::new(source.watch(move |_| match watched.is_requested() {
+            true => ControlFlow::Break(()),
+            false => ControlFlow::Continue(()),
+        }));
+        let mut more = true;
+        while more && !interrupt.is_requested() {
+            let used = self.stream.rows_used();
+            let until_table = every.map_or(u64::MAX, |every| every.get() - used % every);
+            more = self
+                .stream
+                .read(&mut reader, until_table.try_into().unwrap_or(usize::MAX))?;
+            bar.show("streaming", self.stream.rows_used(), None);
+            if let Some(saver) = self
+                .saver
+                .as_mut()
+                .filter(|saver| saver.is_due(&self.stream))
+                && let Err(error) = saver.save(&self.stream)
+            {
+                bar.aside(|| {
+                    console::tell(
+                        "warning",
+                        format_args!("{error}; the fit goes on, and will try again"),
+                    )
+                });
+            }
+            if self.stream.rows_used() - used == until_table {
+                bar.aside(|| self.print_so_far())?;
+            }
+        }
+        Ok(())
+    }
+
+    fn print_so_far(&mut self) -> Result<()> {
+        match self.stream.result() {
+            Ok(fit) => self.printer.print(&View::new(&fit, self.output)?),
+            Err(error) if self.stream.in_pilot() => {
+                console::tell(
+                    "note",
+                    format_args!(
+                        "no result yet after {} rows: {error}",
+                        count(self.stream.rows_used())
+                    ),
+                );
+                Ok(())
+            }
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    fn finish(mut self) -> Result<()> {
+        match self.stream.result() {
+            Ok(fit) => {
+                let saved = self
+                    .saver
+                    .as_mut()
+                    .map_or(Ok(()), |saver| saver.save(&self.stream));
+                self.printer.finish(&View::new(&fit, self.output)?, saved)
+            }
+            Err(error) => {
+                // More rows may mend a pilot that cannot be fitted yet, so keep it if that costs nothing.
+                let is_worth_keeping = self.stream.in_pilot() && self.new_rows() > 0;
+                if let Some(saver) = self
+                    .saver
+                    .as_mut()
+                    .filter(|saver| is_worth_keeping && !saver.is_foreign)
+                {
+                    saver.save(&self.stream)?;
+                }
+                Err(self.abandon(error.into()))
+            }
+        }
+    }
+
+    /// Leaves an untouched state alone, so that the mended input can be given again. Of a state that
+    /// this run has already advanced, the user must know where it stands.
+    fn abandon(mut self, failure: Failure) -> Failure {
+        let Some(saver) = self
+            .saver
+            .as_mut()
+            .filter(|saver| saver.rows_saved > self.earlier_rows)
+        else {
+            return failure;
+        };
+        // If the fit itself failed this fails too, and the last good state stays.
+        let _ = saver.save(&self.stream);
+        let (name, rows) = (
+            saver.state.name(),
+            count(saver.rows_saved - self.earlier_rows),
+        );
+        Failure::Failed(format!(
+            "{failure}\n{name} includes the first {rows} rows of this input; give it the rest with --resume"
+        ))
+    }
+
+    fn new_rows(&self) -> u64 {
+        rows_read(&self.stream) - self.earlier_rows
+    }
+}
+
+struct Saver {
+    state: Destination,
+    /// The file holds something other than an earlier part of this stream.
+    is_foreign: bool,
+    period: Duration,
+    last_try: Instant,
+    rows_saved: u64,
+}
+
+impl Saver {
+    fn is_due(&self, stream: &Stream) -> bool {
+        rows_read(stream) > self.rows_saved && self.last_try.elapsed() >= self.period
+    }
+
+    fn save(&mut self, stream: &Stream) -> std::result::Result<(), polyak_regress::Error> {
+        let saved = stream.save(self.state.path());
+        self.last_try = Instant::now();
+        saved.inspect(|()| self.rows_saved = rows_read(stream))
+    }
+}
+
+fn rows_read(stream: &Stream) -> u64 {
+    stream.rows_used() + stream.rows_dropped()
+}

@@ -1,0 +1,39 @@
+//! Why a command stopped early.
+
+use std::io;
+
+use polyak_regress::Error;
+
+pub(crate) type Result<T> = std::result::Result<T, Failure>;
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Failure {
+    /// The command line asks for something that cannot be done.
+    #[error("{0}")]
+    Usage(String),
+    /// Bad data, a bad state or a failed fit.
+    #[error("{0}")]
+    Failed(String),
+    /// Whoever read the output has had enough, as `head` does.
+    #[error("standard output is closed")]
+    ClosedPipe,
+}
+
+impl Failure {
+    pub(crate) fn writing_output(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::BrokenPipe => Self::ClosedPipe,
+            _ => Self::Failed(format!("cannot write to standard output: {error}")),
+        }
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        if error.is_usage() {
+            Self::Usage(error.to_string())
+        } else {
+            Self::Failed(error.to_string())
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! `--report`: the page and its words.
+
+use polyak_regress::Term;
+use polyak_report::{Chart, Mark, Page, Section, number};
+
+use super::{View, figures, text};
+
+/// More small charts than this would make a page that is slow to open and of no use to read.
+const MOST_PANELS: usize = 200;
+
+pub(super) fn render(view: &View) -> String {
+    let title = view.fit.title();
+    let (model, formula) = title.split_once(": ").unwrap_or((&title, ""));
+    let sections = [
+        Some(table(view)),
+        plot(view),
+        Some(paths(view)),
+        replicas(view),
+        Some(command()),
+    ];
+    sections
+        .into_iter()
+        .flatten()
+        .fold(Page::new(model).subtitle(formula), Page::section)
+        .to_html()
+}
+
+fn table(view: &View) -> Section {
+    let mut section = Section::new("Coefficients").id("coefficients");
+    for warning in view.fit.warnings() {
+        section = section.note(
+            Mark::Warning,
+            format!("Warning ({}): {}", warning.code, warning.message),
+        );
+    }
+    let mut facts = view.facts();
+    facts.push(("Seed", view.fit.options().seed().to_string()));
+    if view.fit.warnings().is_empty() {
+        facts.push(("Warnings", "none".into()));
+    }
+    let section = section
+        .table(&text::coefficients(view).table())
+        .facts(facts);
+    text::answers(view).fold(section, |section, answer| section.table(&answer))
+}
+
+fn plot(view: &View) -> Option<Section> {
+    let summary = format!(
+        "Each line is a {} interval, in the term's own units. Grey ones include no effect, which is the dashed line.",
+        number::percent(view.level)
+    );
+    Some(
+        Section::new("Coefficient plot")
+            .id("plot")
+            .summary(summary)
+            .figure(figures::coefficient_plot(view)?),
+    )
+}
+
+fn paths(view: &View) -> Section {
+    let section = Section::new("Path of the estimate").id("path");
+    if view.fit.path().len() < 2 {
+        return section.summary("There is no path to show: this fit was merged, or had few enough rows to be solved at once.");
+    }
+    let summary = "Each coefficient as rows were added (blue), two standard errors to either side (shaded), and its \
+                   final value (dashed). The dashed line should mostly lie in the band; in a stream, a path that \
+                   drifts away means that the rows are in some order.";
+    panels(section.summary(summary), view, |index, term| {
+        figures::path(view.fit, index, term)
+    })
+}
+
+fn replicas(view: &View) -> Option<Section> {
+    let bootstrap = view.fit.bootstrap().ok()?;
+    let summary = format!(
+        "Each coefficient in the {} bootstrap replicas, with its estimate (solid) and its {} interval (dashed). Their \
+         spread is the standard error. A shape far from a bell means that few rows decide the term.",
+        view.fit.replicas(),
+        number::percent(view.level)
+    );
+    let section = Section::new("Distribution of the replicas")
+        .id("replicas")
+        .summary(summary);
+    Some(panels(section, view, |index, term| {
+        figures::histogram(&bootstrap, index, term)
+    }))
+}
+
+/// Adds a chart for each term that has a standard error.
+fn panels(section: Section, view: &View, draw: impl Fn(usize, &Term) -> Chart) -> Section {
+    let mut terms = view
+        .terms
+        .iter()
+        .enumerate()
+        .filter(|(_, term)| term.std_error.is_some());
+    let section = terms
+        .by_ref()
+        .take(MOST_PANELS)
+        .fold(section, |section, (index, term)| {
+            section.figure(draw(index, term))
+        });
+    match terms.count() {
+        0 => section,
+        rest => section.paragraph(format!("The other {rest} terms are not drawn.")),
+    }
+}
+
+fn command() -> Section {
+    let arguments = std::env::args_os()
+        .skip(1)
+        .map(|argument| argument.to_string_lossy().into_owned());
+    let words: Vec<String> = ["polyak".to_owned()].into_iter().chain(arguments).collect();
+    // Quoting fails only on a NUL byte, which no argument can hold.
+    let command = shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default();
+    let summary = format!(
+        "With the same input, polyak {} repeats these numbers.",
+        env!("CARGO_PKG_VERSION")
+    );
+    Section::new("Command")
+        .id("command")
+        .summary(summary)
+        .code(command)
+}

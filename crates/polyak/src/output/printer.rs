@@ -1,0 +1,74 @@
+//! Sending results to standard output, standard error and the report.
+
+use polyak_regress::{Error, WarningCode};
+
+use super::{View, csv, json, page, text};
+use crate::args::Format;
+use crate::console;
+use crate::destination::Destination;
+use crate::failure::Result;
+
+pub(crate) struct Printer {
+    format: Format,
+    report: Option<Destination>,
+    /// Results come one after another, under `--every`.
+    is_series: bool,
+    /// The rows used and dropped by the result printed last.
+    printed: Option<(u64, u64)>,
+    warned: Vec<(WarningCode, Vec<String>)>,
+}
+
+impl Printer {
+    pub(crate) fn new(format: Format, report: Option<Destination>, is_series: bool) -> Self {
+        Self {
+            format,
+            report,
+            is_series,
+            printed: None,
+            warned: Vec::new(),
+        }
+    }
+
+    /// Prints a result, unless it is the one printed last, and then the warnings that are new.
+    pub(crate) fn print(&mut self, view: &View) -> Result<()> {
+        let rows = (view.fit.rows_used(), view.fit.rows_dropped());
+        let earlier = self.printed.replace(rows);
+        if earlier == Some(rows) {
+            return Ok(());
+        }
+        let printed = console::print(|out| match self.format {
+            Format::Table => write!(
+                out,
+                "{}{}",
+                if earlier.is_some() { "\n" } else { "" },
+                text::render(view)
+            ),
+            Format::Json => json::write(view, self.is_series, out),
+            Format::Csv => csv::write(view, self.is_series, earlier.is_none(), out),
+        });
+        for warning in view.fit.warnings() {
+            let subject = (warning.code, warning.terms.clone());
+            if !self.warned.contains(&subject) {
+                console::tell(&format!("warning [{}]", warning.code), &warning.message);
+                self.warned.push(subject);
+            }
+        }
+        printed
+    }
+
+    /// Delivers the last result. Each of the state, the report and the table is tried even if
+    /// another fails, so that a full disk or a closed pipe loses as little as it can.
+    pub(crate) fn finish(
+        mut self,
+        view: &View,
+        saved: std::result::Result<(), Error>,
+    ) -> Result<()> {
+        let reported = self
+            .report
+            .as_ref()
+            .map_or(Ok(()), |report| report.write(&page::render(view)));
+        let printed = self.print(view);
+        saved?;
+        reported.and(printed)
+    }
+}
