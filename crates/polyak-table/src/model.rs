@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::cell::tidy;
 use crate::formula::Formula;
+use crate::source::folded;
 
 /// The values that an outcome may take.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -111,8 +112,14 @@ impl Model {
             .map(|(name, levels)| (name.as_str(), levels.as_slice()))
     }
 
-    /// Every column that the model names.
-    pub(crate) fn columns(&self) -> impl Iterator<Item = &str> {
+    /// Whether the column that a table calls `name` may be read. Under a `.`, every one may.
+    pub fn reads(&self, name: &str) -> bool {
+        let name = folded(name);
+        self.formula.has_dot() || self.columns().any(|column| folded(column) == name)
+    }
+
+    /// Every column that the model names, once for each mention.
+    pub fn columns(&self) -> impl Iterator<Item = &str> {
         self.formula
             .columns()
             .chain(self.weights_column())

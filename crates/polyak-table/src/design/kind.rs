@@ -1,6 +1,6 @@
 //! A variable's type and levels. These are part of saved designs, so their form never changes.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -26,7 +26,7 @@ impl Kind {
     pub(crate) fn of_labels<'a>(labels: impl Iterator<Item = &'a Label>) -> Self {
         let mut labels: Vec<_> = labels.collect();
         let text = |label: &&Label| label.text.clone();
-        let (order, mut levels): (_, Vec<_>) = if labels.iter().any(|label| label.rank.is_some()) {
+        let (order, mut levels): (_, Vec<_>) = if share_a_dictionary(&labels) {
             labels.sort_by_key(|label| (label.rank.unwrap_or(u64::MAX), &label.text));
             (Order::Given, labels.iter().map(text).collect())
         } else if labels.iter().all(|label| label.truth().is_some()) {
@@ -67,6 +67,56 @@ impl Kind {
             Self::Factor { levels, .. } => Some(levels),
         }
     }
+}
+
+/// Whether the labels have ranks, and no two the same, as they could from two dictionaries.
+pub(crate) fn share_a_dictionary(labels: &[&Label]) -> bool {
+    let (mut texts, mut ranks) = (HashMap::new(), HashMap::new());
+    let mut ranked = labels
+        .iter()
+        .filter_map(|label| Some((label.rank?, &label.text)))
+        .peekable();
+    ranked.peek().is_some()
+        && ranked.all(|(rank, text)| {
+            *texts.entry(rank).or_insert(text) == text && *ranks.entry(text).or_insert(rank) == rank
+        })
+}
+
+/// All the levels of `lists`, in an order that keeps each list's own. Where the lists leave it
+/// open or disagree, the levels sort as usual.
+pub(crate) fn interleave(lists: &[Vec<&str>]) -> Vec<String> {
+    let mut levels: Vec<_> = lists
+        .iter()
+        .flatten()
+        .copied()
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .map(Label::plain)
+        .collect();
+    levels.sort_by(|one, other| {
+        one.number()
+            .unwrap_or(f64::NAN)
+            .total_cmp(&other.number().unwrap_or(f64::NAN))
+    });
+    let mut steps: BTreeSet<_> = lists
+        .iter()
+        .flat_map(|list| list.windows(2).map(|pair| (pair[1], pair[0])))
+        .collect();
+    let mut order = Vec::new();
+    while !levels.is_empty() {
+        let is_free = |level: &Label| {
+            steps
+                .range((&*level.text, "")..)
+                .next()
+                .is_none_or(|step| step.0 != level.text)
+        };
+        let next = levels
+            .remove(levels.iter().position(is_free).unwrap_or(0))
+            .text;
+        steps.retain(|&(_, earlier)| earlier != next);
+        order.push(next);
+    }
+    order
 }
 
 /// Finds a label's level.

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use coding::{Coding, Part, codings};
 pub(crate) use encode::Translation;
 use kind::Lookup;
-pub(crate) use kind::{Kind, Order};
+pub(crate) use kind::{Kind, Order, interleave, share_a_dictionary};
 pub(crate) use unite::check_same_model;
 
 use crate::error::{Error, Result};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Design, Kind, Order};
+use super::{Design, Kind, Order, interleave};
 use crate::cell::Label;
 use crate::error::{Error, ErrorKind, Result, listed, quoted};
 use crate::model::Model;
@@ -19,14 +19,11 @@ impl Design {
         let (first, rest) = designs
             .split_first()
             .ok_or_else(|| ErrorKind::Setting.because("there are no designs to unite"))?;
-        let mut kinds = first.0.kinds.clone();
-        for design in rest {
-            first.check_alike(design)?;
-            for (united, kind) in kinds.iter_mut().zip(&design.0.kinds) {
-                *united = union(united, kind);
-            }
-        }
-        Self::new(first.model(), &first.0.plan.dot, kinds)
+        rest.iter()
+            .try_for_each(|design| first.check_alike(design))?;
+        let kinds = (0..first.0.kinds.len())
+            .map(|slot| union(designs.iter().map(|design| &design.0.kinds[slot])));
+        Self::new(first.model(), &first.0.plan.dot, kinds.collect())
     }
 
     fn check_alike(&self, other: &Self) -> Result<()> {
@@ -182,37 +179,29 @@ pub(crate) fn check_same_model(one: (&Model, &[String]), other: (&Model, &[Strin
     }
 }
 
-fn union(one: &Kind, other: &Kind) -> Kind {
-    let (
-        Kind::Factor { order, levels },
+fn union<'a>(kinds: impl Iterator<Item = &'a Kind> + Clone) -> Kind {
+    let lists: Vec<Vec<_>> = kinds
+        .clone()
+        .filter_map(|kind| Some(kind.levels()?.iter().map(String::as_str).collect()))
+        .collect();
+    if lists.is_empty() {
+        Kind::Number
+    } else if kinds.into_iter().any(|kind| {
+        matches!(
+            kind,
+            Kind::Factor {
+                order: Order::Given,
+                ..
+            }
+        )
+    }) {
         Kind::Factor {
-            order: other_order,
-            levels: others,
-        },
-    ) = (one, other)
-    else {
-        return Kind::Number;
-    };
-    if *order != Order::Given && *other_order != Order::Given {
-        let labels: Vec<_> = levels
-            .iter()
-            .chain(others)
-            .map(|level| Label::plain(level))
-            .collect();
-        return Kind::of_labels(labels.iter());
-    }
-    // A new level goes just before the next known one of its own list, which keeps both orders.
-    let mut levels = levels.clone();
-    let mut next = levels.len();
-    for level in others.iter().rev() {
-        match levels.iter().position(|known| known == level) {
-            Some(position) => next = position,
-            None => levels.insert(next, level.clone()),
+            order: Order::Given,
+            levels: interleave(&lists),
         }
-    }
-    Kind::Factor {
-        order: Order::Given,
-        levels,
+    } else {
+        let labels: Vec<_> = lists.into_iter().flatten().map(Label::plain).collect();
+        Kind::of_labels(labels.iter())
     }
 }
 

@@ -92,8 +92,10 @@ impl Batches {
     }
 
     fn fetch(&mut self) -> Result<Option<Work>> {
+        let pieces = self.feed.next();
+        // Asked after the wait: what made the watcher stop may also have cut the last row short.
         self.report()?;
-        let Some(pieces) = self.feed.next() else {
+        let Some(pieces) = pieces else {
             return Ok(None);
         };
         let pieces = pieces

@@ -42,7 +42,7 @@ impl Dialect {
         let candidates = match options.delimiter {
             Some(delimiter) => vec![delimiter],
             // Titles and decimal commas can mislead the sniffer, so the names have the last word.
-            None => sniff(head).into_iter().chain(*b",;\t|").collect(),
+            None => candidates(sniff(head)),
         };
         let readings = candidates
             .into_iter()
@@ -122,6 +122,15 @@ impl Dialect {
             found: best.1,
         })
     }
+}
+
+/// The delimiters to try, best first. A space comes last, since it may be padding.
+fn candidates(sniffed: Option<u8>) -> Vec<u8> {
+    let mut candidates = b",;\t|".to_vec();
+    candidates.sort_by_key(|&delimiter| Some(delimiter) != sniffed);
+    candidates.extend(sniffed.filter(|sniffed| !b",;\t| ".contains(sniffed)));
+    candidates.push(b' ');
+    candidates
 }
 
 fn sniff(head: &[u8]) -> Option<u8> {

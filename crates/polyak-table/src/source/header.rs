@@ -7,7 +7,7 @@ use crate::error::{ErrorKind, Result, quoted, suggestion};
 use crate::formula::Formula;
 
 /// A name without regard to padding or letter case.
-pub(super) fn folded(name: &str) -> String {
+pub(crate) fn folded(name: &str) -> String {
     tidy(name).to_lowercase()
 }
 

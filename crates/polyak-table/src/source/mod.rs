@@ -22,7 +22,7 @@ use std::path::{Path, PathBuf};
 use encoding_rs::Encoding;
 
 pub(crate) use feed::{Feed, Wanted};
-pub(crate) use header::Header;
+pub(crate) use header::{Header, folded};
 pub use memory::Column;
 pub(crate) use piece::{Parsed, Piece, Places, Request};
 

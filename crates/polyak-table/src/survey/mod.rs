@@ -89,6 +89,11 @@ impl Survey {
         for survey in rest {
             whole.merge(survey)?;
         }
+        for (slot, tally) in whole.tallies.iter_mut().enumerate() {
+            tally.reconcile(&Vec::from_iter(
+                surveys.iter().filter_map(|survey| survey.tallies.get(slot)),
+            ));
+        }
         Ok(whole.conclude()?.0)
     }
 

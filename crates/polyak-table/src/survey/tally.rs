@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::cell::{Label, SPELLINGS, coded};
-use crate::design::{Kind, Order};
+use crate::design::{Kind, Order, interleave, share_a_dictionary};
 use crate::error::{Error, ErrorKind, Result, listed, quoted};
 use crate::limits::LEVELS;
 use crate::rows::{Role, Variable};
@@ -72,6 +72,39 @@ impl Tally {
         }
     }
 
+    /// Ranks the labels afresh, if the merged `parts` had different dictionaries.
+    pub(super) fn reconcile(&mut self, parts: &[&Self]) {
+        let mut lists: Vec<_> = parts
+            .iter()
+            .map(|part| {
+                part.labels()
+                    .filter(|label| label.rank.is_some())
+                    .collect::<Vec<_>>()
+            })
+            .collect();
+        if lists.iter().all(Vec::is_empty)
+            || share_a_dictionary(&lists.concat())
+            || self.entries.len() > LEVELS
+        {
+            return;
+        }
+        lists
+            .iter_mut()
+            .for_each(|list| list.sort_by_key(|label| label.rank));
+        let lists: Vec<_> = lists
+            .iter()
+            .map(|list| list.iter().map(|label| label.text.as_str()).collect())
+            .collect();
+        let ranks: HashMap<_, _> = interleave(&lists).into_iter().zip(0..).collect();
+        for Entry { label, .. } in &mut self.entries {
+            label.rank = ranks.get(&label.text).copied();
+        }
+    }
+
+    fn labels(&self) -> impl Iterator<Item = &Label> {
+        self.entries.iter().map(|entry| &entry.label)
+    }
+
     fn rows_where(&self, holds: impl Fn(&Label) -> bool) -> u64 {
         self.entries
             .iter()
@@ -131,7 +164,7 @@ impl Tally {
                     levels: levels.clone(),
                 });
             }
-            _ => Kind::of_labels(self.entries.iter().map(|entry| &entry.label)),
+            _ => Kind::of_labels(self.labels()),
         };
         let (levels, name) = (kind.levels().unwrap_or_default(), variable.title());
         let some_levels = || listed(levels.iter().map(String::as_str));

@@ -1,0 +1,165 @@
+//! Saved designs, and designs for several parts of a table.
+
+use polyak_table::{Column, Design, Outcome, Source, Spool, SpoolOptions, Survey};
+
+use crate::support::{Table, assert_names, csv, model, read, text, try_read};
+
+/// The rows of a full grid for which `keep(a, k)` holds.
+fn part(keep: impl Fn(usize, usize) -> bool) -> String {
+    csv("y,x,a,k", 48, |row| {
+        let (a, k) = (row % 4, row / 4 % 3);
+        if keep(a, k) {
+            format!("{row},{},a{a},{}", row * row % 13, [2, 10, 33][k])
+        } else {
+            String::new()
+        }
+    })
+}
+
+#[test]
+fn a_saved_design_has_a_fixed_form() {
+    let model = model("y~.").outcome(Outcome::Binary).weights("w");
+    let design = try_read(text("y,x,g,w\n0,1,a,1\n1,2,b,1\n"), &model)
+        .unwrap()
+        .design;
+    // The formula, outcome, weights, cluster and declared levels; the dot; and the three kinds.
+    let saved =
+        b"\x03y~.\x01\x01\x01w\0\0\x02\x01x\x01g\x03\x01\x01\x02\x010\x011\0\x01\0\x02\x01a\x01b";
+    assert_eq!(postcard::to_stdvec(&design).unwrap(), saved);
+    assert_eq!(
+        postcard::from_bytes::<Design>(saved).unwrap().names(),
+        ["(Intercept)", "x", "gb"]
+    );
+    assert!(postcard::from_bytes::<Design>(b"\x03y~x\0\0\0\0\0\x01\0").is_err());
+}
+
+#[test]
+fn an_embedding_gives_the_united_rows_from_a_shards() {
+    let parts = [
+        part(|a, k| a > 0 && k > 0),
+        part(|a, k| a != 2 && k != 1),
+        part(|a, _| a < 2),
+    ];
+    for formula in [
+        "y ~ x + a",
+        "y ~ a + factor(k) - 1",
+        "y ~ a * factor(k) * x",
+        "y ~ a:factor(k)",
+        "y ~ a + a:factor(k) + x:a",
+    ] {
+        let shards = parts.each_ref().map(|part| read(text(part), formula));
+        let united = Design::unite(&shards.each_ref().map(|shard| &shard.design)).unwrap();
+        assert_eq!(united, read(text(part(|_, _| true)), formula).design);
+        for (shard, part) in shards.iter().zip(&parts) {
+            let matrix = shard.design.embedding(&united).unwrap();
+            let entry = |x: &[f64], column| {
+                x.iter()
+                    .zip(matrix.chunks(united.dim()))
+                    .map(|(x, row)| x * row[column])
+                    .sum::<f64>()
+            };
+            let rows = shard.rows.x().chunks(shard.rows.dim());
+            let product: Vec<_> = rows
+                .flat_map(|x| (0..united.dim()).map(move |column| entry(x, column)))
+                .collect();
+            let direct =
+                Spool::with_design(text(part), &united, &SpoolOptions::new().file_order()).unwrap();
+            assert_eq!(product, Table::of(&direct).rows.x(), "{formula}");
+        }
+    }
+}
+
+#[test]
+fn a_baseline_that_cannot_be_changed_is_an_error() {
+    // R drops x:a0 here, although x is not in the model.
+    let [shard, whole] =
+        [1, 0].map(|least| read(text(part(|a, _| a >= least)), "y ~ x:k + x:a").design);
+    assert_names(shard.embedding(&whole), &["x:aa1", "--levels"]);
+}
+
+#[test]
+fn unlike_designs_are_refused_by_their_difference() {
+    let design = |data: &str, formula| read(text(data), formula).design;
+    let numbers = design("y,x\n1,1\n2,2\n", "y ~ x");
+    assert_names(
+        Design::unite(&[&numbers, &design("y,x\n1,a\n2,b\n", "y ~ x")]),
+        &["\"x\"", "numbers", "labels"],
+    );
+    assert_names(
+        Design::unite(&[&numbers, &design("y,x\n1,1\n2,2\n", "y ~ log(x)")]),
+        &["formula", "log(x)"],
+    );
+}
+
+#[test]
+fn categorical_columns_unite_in_their_own_order() {
+    let design = |codes: Vec<u32>| {
+        let levels = ["low", "mid", "high", "top"].map(str::to_owned).into();
+        read(
+            Source::columns([
+                ("y", vec![1.0, 2.0].into()),
+                ("g", Column::factor(codes, levels)),
+            ]),
+            "y ~ g",
+        )
+        .design
+    };
+    let united = Design::unite(&[
+        &design(vec![2, 1]),
+        &design(vec![1, 0]),
+        &design(vec![3, 2]),
+    ])
+    .unwrap();
+    assert_eq!(united.factors()[0].1, ["low", "mid", "high", "top"]);
+}
+
+#[test]
+fn surveys_of_partitions_give_the_whole_tables_design() {
+    let model = model("I(y > 20) ~ x + a + factor(k)").outcome(Outcome::Binary);
+    let parts = [
+        part(|_, _| false),
+        part(|a, k| a == 3 && k == 2),
+        part(|a, k| a < 3 || k < 2),
+    ];
+    let surveys = parts.each_ref().map(|part| {
+        let survey = Survey::of(text(part), &model).unwrap();
+        postcard::from_bytes(&postcard::to_stdvec(&survey).unwrap()).unwrap()
+    });
+    let design = Survey::design(&surveys).unwrap();
+    assert_eq!(
+        design,
+        try_read(text(part(|_, _| true)), &model).unwrap().design
+    );
+    let rows = parts.map(|part| {
+        Spool::with_design(text(part), &design, &SpoolOptions::new())
+            .unwrap()
+            .rows()
+    });
+    assert_eq!(rows, [0, 4, 44]);
+    assert_names(Survey::design(&surveys[..1]), &["no rows"]);
+}
+
+#[test]
+fn partitions_with_parts_of_a_dictionary_keep_its_order() {
+    let survey = |levels: &[&str]| {
+        let (codes, y) = (0..levels.len() as u32)
+            .map(|code| (code, f64::from(code)))
+            .unzip::<_, _, _, Vec<_>>();
+        let levels = levels.iter().map(|&level| level.to_owned()).collect();
+        Survey::of(
+            Source::columns([("y", y.into()), ("g", Column::factor(codes, levels))]),
+            &model("y ~ g"),
+        )
+        .unwrap()
+    };
+    let levels = |surveys: &[Survey]| Survey::design(surveys).unwrap().factors()[0].1.join(" ");
+    assert_eq!(
+        levels(&[
+            survey(&["high"]),
+            survey(&["mid", "high"]),
+            survey(&["low", "mid"])
+        ]),
+        "low mid high"
+    );
+    assert_eq!(levels(&[survey(&["c"]), survey(&["a", "b"])]), "a b c");
+}

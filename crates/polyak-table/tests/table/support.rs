@@ -1,0 +1,92 @@
+use std::io::{self, Cursor, Read};
+
+use polyak_table::{Block, Counts, Design, Error, Model, Source, Spool, SpoolOptions};
+
+pub(crate) fn model(formula: &str) -> Model {
+    Model::new(formula.parse().unwrap())
+}
+
+pub(crate) fn text(bytes: impl AsRef<[u8]>) -> Source {
+    Source::reader("data.csv", Cursor::new(bytes.as_ref().to_vec()))
+}
+
+/// A pipe that yields at most `step` bytes at a time.
+pub(crate) fn trickle(bytes: impl AsRef<[u8]>, step: usize) -> Source {
+    struct Trickle(Cursor<Vec<u8>>, usize);
+    impl Read for Trickle {
+        fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+            let length = buffer.len().min(self.1);
+            self.0.read(&mut buffer[..length])
+        }
+    }
+    Source::reader(
+        "data.csv",
+        Trickle(Cursor::new(bytes.as_ref().to_vec()), step),
+    )
+}
+
+/// A header, and `row(i)` on line i + 2.
+pub(crate) fn csv(header: &str, rows: usize, row: impl Fn(usize) -> String) -> String {
+    (0..rows).fold(format!("{header}\n"), |text, index| {
+        text + &row(index) + "\n"
+    })
+}
+
+/// All that a read gives.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Table {
+    pub(crate) design: Design,
+    pub(crate) counts: Counts,
+    pub(crate) rows: Block,
+}
+
+impl Table {
+    pub(crate) fn of(spool: &Spool) -> Self {
+        let mut rows = Block::default();
+        spool.read_rows(0..spool.rows(), &mut rows).unwrap();
+        Self {
+            design: spool.design().clone(),
+            counts: spool.counts().clone(),
+            rows,
+        }
+    }
+
+    pub(crate) fn column(&self, name: &str) -> Vec<f64> {
+        let position = self.design.names().iter().position(|known| known == name);
+        let position = position.unwrap_or_else(|| panic!("no {name} in {:?}", self.design));
+        self.rows
+            .x()
+            .iter()
+            .skip(position)
+            .step_by(self.rows.dim())
+            .copied()
+            .collect()
+    }
+}
+
+pub(crate) fn try_read(source: Source, model: &Model) -> Result<Table, Error> {
+    Spool::build(source, model, &SpoolOptions::new().file_order()).map(|spool| Table::of(&spool))
+}
+
+#[track_caller]
+pub(crate) fn read(source: Source, formula: &str) -> Table {
+    try_read(source, &model(formula)).unwrap()
+}
+
+#[track_caller]
+pub(crate) fn assert_names<T>(result: Result<T, Error>, parts: &[&str]) -> Error {
+    let Err(error) = result else {
+        panic!("accepted, where an error should name {parts:?}")
+    };
+    let message = error.to_string();
+    assert!(
+        parts.iter().all(|part| message.contains(part)),
+        "{message}\ndoes not name {parts:?}"
+    );
+    error
+}
+
+#[track_caller]
+pub(crate) fn refused(source: Source, formula: &str, parts: &[&str]) -> Error {
+    assert_names(try_read(source, &model(formula)), parts)
+}
