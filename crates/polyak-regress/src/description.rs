@@ -46,8 +46,10 @@ impl Fit {
             .map(|(c0, k0, gamma)| format!("plain, of {c0}/({k0} + k)^{gamma}"));
         let gap = match self.gap() {
             None => "not measured".to_owned(),
-            Some(..0.01) => "under 0.01 standard errors from the exact optimum".to_owned(),
-            Some(gap) => format!("{gap:.2} standard errors from the exact optimum"),
+            Some(gap) => {
+                let bound = (100.0 * gap).ceil().max(1.0) / 100.0;
+                format!("within {bound} standard errors of the exact optimum")
+            }
         };
         let intervals = match kind {
             IntervalKind::Sandwich => "sandwich (HC0)".to_owned(),
@@ -68,21 +70,25 @@ impl Fit {
             .collect()
     }
 
-    /// The code of the first warning that names this term, for the end of its row.
+    /// The code of the first warning that puts this term in doubt, for the end of its row.
     pub fn warning_on(&self, term: &str) -> Option<WarningCode> {
-        let warning = self
+        // These name the columns in which they saw the trouble, but concern every term.
+        let general = [WarningCode::RowOrder, WarningCode::Outlier];
+        let naming = self
             .warnings()
             .iter()
-            .find(|warning| warning.terms.iter().any(|name| name == term));
-        warning.map(|warning| warning.code)
+            .filter(|warning| warning.terms.iter().any(|name| name == term));
+        naming
+            .map(|warning| warning.code)
+            .find(|code| !general.contains(code))
     }
 
     fn rows_in_words(&self) -> String {
-        let blamed: Vec<String> = self
-            .dropped_by()
-            .iter()
-            .map(|(column, rows)| format!("{rows} lack {column}"))
-            .collect();
+        let blame = |(column, rows): &(String, u64)| match self.options().weights() {
+            Some(weights) if weights == column => format!("{rows} without a positive {column}"),
+            _ => format!("{rows} without {column}"),
+        };
+        let blamed: Vec<String> = self.dropped_by().iter().map(blame).collect();
         match self.rows_dropped() {
             0 => format!("{} used, none dropped", self.rows_used()),
             dropped => format!(

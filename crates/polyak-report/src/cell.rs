@@ -38,7 +38,7 @@ impl Cell {
     /// How many characters follow a number's whole part.
     pub(crate) fn decimals(&self) -> Option<usize> {
         let is_whole = |character: &char| !matches!(character, '.' | 'e');
-        matches!(self.0, Content::Number { .. } | Content::Count(_))
+        self.is_number()
             .then(|| self.shown().chars().skip_while(is_whole).count())
     }
 

@@ -2,6 +2,8 @@
 
 /// Powers of ten that are written out in full; others get an exponent.
 const PLAIN: std::ops::RangeInclusive<i32> = -4..=8;
+/// The same for a standard error. It reaches lower, so that a small row keeps to one notation.
+const PLAIN_ERROR: std::ops::RangeInclusive<i32> = -6..=8;
 /// Digits of a standard error that are shown.
 const ERROR_DIGITS: i32 = 3;
 
@@ -39,7 +41,7 @@ pub fn to_error(value: f64, std_error: f64) -> String {
     let last = error_power + 1 - ERROR_DIGITS;
     let power = leading_power(value, 17);
     let digits = power + 1 - last;
-    if PLAIN.contains(&error_power) && digits <= 12 {
+    if PLAIN_ERROR.contains(&error_power) && digits <= 12 {
         fixed(value, -last)
     } else {
         significant(value, digits.clamp(1, 12) as usize)

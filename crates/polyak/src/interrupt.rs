@@ -1,4 +1,4 @@
-//! Turning Ctrl-C and `kill` into a request to stop.
+//! Signals: Ctrl-C and `kill` become a request to stop.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -41,4 +41,10 @@ impl Interrupt {
     pub(crate) fn is_requested(&self) -> bool {
         self.0.load(Ordering::SeqCst)
     }
+}
+
+/// Makes a write past `ulimit -f` an error, like a full disk, and not the end of the process.
+pub(crate) fn survive_size_limit() {
+    #[cfg(unix)]
+    let _ = flag::register(signal_hook::consts::SIGXFSZ, Arc::default());
 }

@@ -16,6 +16,7 @@ use clap::Parser;
 use crate::failure::Failure;
 
 fn main() -> ExitCode {
+    interrupt::survive_size_limit();
     let Err(failure) = args::Command::parse().run() else {
         return ExitCode::SUCCESS;
     };

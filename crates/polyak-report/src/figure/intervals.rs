@@ -23,6 +23,7 @@ pub struct IntervalPlot {
     reference: Option<f64>,
     band: Option<(f64, f64)>,
     rows: Vec<Row>,
+    width: f64,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -44,6 +45,16 @@ impl IntervalPlot {
             reference: None,
             band: None,
             rows: Vec::new(),
+            width: 520.0,
+        }
+    }
+
+    /// Sets the width in pixels, which is otherwise 520. Long names widen the plot further.
+    #[must_use]
+    pub fn width(self, width: u32) -> Self {
+        Self {
+            width: width.into(),
+            ..self
         }
     }
 
@@ -106,7 +117,7 @@ impl IntervalPlot {
             .map(|row| shorten(&printable(&row.name), LONGEST_NAME))
             .collect();
         let left = 20.0 + width_of(names.iter().map(String::as_str));
-        let right = (left + 400.0).max(500.0);
+        let right = (left + 400.0).max(self.width - 20.0);
         let x = self.scale().across(left, right);
         let mut canvas = Canvas::new(&self.title, right + 20.0);
         if self.rows.len() > ONE_SCREEN {

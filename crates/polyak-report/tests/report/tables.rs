@@ -19,7 +19,7 @@ y ~ x
 
 term  estimate  std. error  lower 90%  upper 90%  p-value
 体重  -0.05253     0.00720   -0.06666   -0.03841  <0.0001
-twin         -           -          -          -        -  collinear
+twin   -           -          -          -         -       collinear
 
 Rows:     12
 Clusters: 3

@@ -42,6 +42,11 @@ enum Mark {
 
 impl InputArgs {
     pub(crate) fn source(&self, files: &[PathBuf]) -> Result<Source> {
+        if files.iter().filter(|file| *file == "-").count() > 1 {
+            return Err(Failure::Usage(
+                "- is given twice, but standard input can be read only once".into(),
+            ));
+        }
         let mut source = Source::files(files);
         if let Some(lists) = &self.na {
             source = source.missing(lists.iter().flat_map(|list| list.0.clone()));

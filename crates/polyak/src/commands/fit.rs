@@ -1,5 +1,6 @@
 //! `polyak fit`.
 
+use std::collections::HashSet;
 use std::num::NonZeroU64;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
@@ -11,6 +12,7 @@ use polyak_table::Source;
 
 use super::stream::Run;
 use crate::args::{InputArgs, ModelArgs, OutputArgs, values};
+use crate::console;
 use crate::destination::Destination;
 use crate::failure::Result;
 use crate::interrupt::Interrupt;
@@ -81,6 +83,7 @@ impl FitArgs {
             .options(&self.output.intervals, saved.as_ref().map(Stream::options))?;
         self.output.ratio_name(options.family())?;
         let printer = Printer::new(self.output.format, report, self.every.is_some());
+        self.warn_of_repeats();
         let stream = match saved {
             Some(saved) => saved.with_options(&options)?,
             None if self.stream => Stream::new(&options),
@@ -93,6 +96,19 @@ impl FitArgs {
         Run::new(stream, &self.output, printer)
             .saving(state, self.save_every, continues)
             .read(source, self.every)
+    }
+
+    /// Overlapping patterns in a shell can name a file twice, which would shrink the intervals.
+    fn warn_of_repeats(&self) {
+        let mut seen = HashSet::new();
+        for file in &self.files {
+            if file.canonicalize().is_ok_and(|path| !seen.insert(path)) {
+                console::tell(
+                    "warning",
+                    format_args!("{} is given again, so its rows count again", file.display()),
+                );
+            }
+        }
     }
 
     /// Ctrl-C simply ends this fit: its temporary file has no name, so nothing is left behind.

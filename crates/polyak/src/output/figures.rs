@@ -7,6 +7,7 @@ use super::View;
 
 /// Three panels stand side by side.
 const PANEL: (u32, u32) = (344, 220);
+const PLOT_WIDTH: u32 = 1040;
 
 /// The intercept is on another scale than the slopes, so it is drawn only when it stands alone.
 pub(super) fn coefficient_plot(view: &View) -> Option<IntervalPlot> {
@@ -28,7 +29,7 @@ pub(super) fn coefficient_plot(view: &View) -> Option<IntervalPlot> {
             [term.estimate, term.lower, term.upper].map(|value| value.unwrap_or(f64::NAN));
         plot.row(&term.name, estimate, lower, upper)
     };
-    (!terms.is_empty()).then(|| terms.iter().fold(plot, add))
+    (!terms.is_empty()).then(|| terms.iter().fold(plot.width(PLOT_WIDTH), add))
 }
 
 pub(super) fn path(fit: &Fit, index: usize, term: &Term) -> Chart {

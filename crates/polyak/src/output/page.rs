@@ -13,10 +13,10 @@ pub(super) fn render(view: &View) -> String {
     let (model, formula) = title.split_once(": ").unwrap_or((&title, ""));
     let sections = [
         Some(table(view)),
+        Some(command()),
         plot(view),
         Some(paths(view)),
         replicas(view),
-        Some(command()),
     ];
     sections
         .into_iter()
@@ -46,7 +46,8 @@ fn table(view: &View) -> Section {
 
 fn plot(view: &View) -> Option<Section> {
     let summary = format!(
-        "Each line is a {} interval, in the term's own units. Grey ones include no effect, which is the dashed line.",
+        "Each line is a {} interval, in the term's own units. The dashed line marks \
+         no effect, and the intervals that reach it are grey.",
         number::percent(view.level)
     );
     Some(

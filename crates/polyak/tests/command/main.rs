@@ -1,0 +1,13 @@
+//! Runs the real executable, as a user would.
+
+mod contract;
+mod errors;
+mod files;
+#[cfg(unix)]
+mod manual;
+mod questions;
+mod safety;
+#[cfg(unix)]
+mod signals;
+mod states;
+mod support;
