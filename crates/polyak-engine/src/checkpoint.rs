@@ -54,6 +54,11 @@ impl Checkpoint {
         self.time.steps
     }
 
+    /// The number of coordinates of θ.
+    pub fn dim(&self) -> usize {
+        self.paths.dim
+    }
+
     /// Checks what may have come from a file, and gives the parts of a run.
     pub(crate) fn open<S: Schedule>(
         self,

@@ -96,16 +96,30 @@ pub(crate) fn require_length(
 const LARGEST: f64 = 1e150;
 
 /// Whether no value is NaN or too large to square.
-#[inline]
+#[inline(always)]
 pub(crate) fn all_bounded(values: &[f64]) -> bool {
     // Without an early exit the loop is vectorised.
-    values
-        .iter()
-        .fold(true, |bounded, value| bounded & (value.abs() <= LARGEST))
+    let mut unbounded = 0_u64;
+    for value in values {
+        unbounded |= u64::from(value.is_nan() || value.abs() > LARGEST);
+    }
+    unbounded == 0
+}
+
+/// [`all_bounded`] on the widest vectors, since every row of every batch passes through it.
+struct Scan<'a>(&'a [f64]);
+
+impl pulp::WithSimd for Scan<'_> {
+    type Output = bool;
+
+    #[inline(always)]
+    fn with_simd<S: pulp::Simd>(self, _: S) -> bool {
+        all_bounded(self.0)
+    }
 }
 
 pub(crate) fn require_bounded(name: &'static str, values: &[f64]) -> Result<(), Error> {
-    if all_bounded(values) {
+    if pulp::Arch::new().dispatch(Scan(values)) {
         return Ok(());
     }
     let check = |&value: &f64| {

@@ -89,7 +89,13 @@ impl Polynomial {
 impl Schedule for Polynomial {
     #[inline]
     fn step(&self, k: u64) -> f64 {
-        self.c0 / (self.k0 + k as f64).powf(self.gamma)
+        let base = self.k0 + k as f64;
+        // The usual exponent, by two roots: a power would cost a tenth of a small regression's step.
+        if self.gamma == 0.75 {
+            let root = base.sqrt();
+            return self.c0 / (root * root.sqrt());
+        }
+        self.c0 / base.powf(self.gamma)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Four rows at a time, laid out once for all replicas.
 
-use super::rows::{Batch, Step};
-use crate::Multipliers;
+use super::rows::Batch;
+use super::rule::{Rule, may_overshoot};
 use crate::weights::SampleSeed;
 
 /// The rows in a group. Each load of θ then feeds twelve multiply-adds.
@@ -10,10 +10,25 @@ pub(super) const ROWS: usize = 4;
 /// One coordinate of a group's four rows.
 pub(super) type Quad = [f64; ROWS];
 
+/// What every replica needs of a row, with the step size α multiplied in.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Row {
+    pub(super) y: f64,
+    pub(super) offset: f64,
+    /// −α·c.
+    pub(super) shift: f64,
+    /// α·a·w for the least weight and for the greatest.
+    pub(super) scaled_weights: [f64; 2],
+    /// α·a, if the weights are to be drawn one by one and not picked from those two by bits.
+    pub(super) drawn_scale: Option<f64>,
+    pub(super) seed: SampleSeed,
+    pub(super) damped: bool,
+}
+
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Group {
-    pub(super) steps: [Step; ROWS],
-    pub(super) seeds: [SampleSeed; ROWS],
+    pub(super) rows: [Row; ROWS],
+    pub(super) averaging_weights: Quad,
     /// `gram[j][i]` is xᵢ·uⱼ: how far a unit step of row j moves row i's predictor.
     pub(super) gram: [Quad; ROWS],
 }
@@ -26,27 +41,53 @@ pub(super) struct Slab {
     pub(super) u: Vec<Quad>,
 }
 
-impl Slab {
-    /// Lays out `batch`. A last, short group is filled with steps that change nothing.
+/// A slab, and the rows to lay out in it. A last, short group is filled with steps that change nothing.
+pub(super) struct Packing<'a> {
+    pub(super) slab: &'a mut Slab,
+    pub(super) batch: Batch<'a>,
+    pub(super) rule: Rule<'a>,
+}
+
+impl pulp::WithSimd for Packing<'_> {
+    type Output = ();
+
     #[inline(always)]
-    pub(super) fn pack(&mut self, batch: Batch<'_>, multipliers: &Multipliers) {
+    fn with_simd<S: pulp::Simd>(self, _: S) {
+        let Self { slab, batch, rule } = self;
+        let (law, loss) = (rule.multipliers.law(), rule.loss.built_in());
         let (dim, count) = (batch.dim, batch.steps.len().div_ceil(ROWS));
-        self.groups.resize(count, Group::default());
-        self.x.resize(count * dim, [0.0; ROWS]);
-        self.u.resize(count * dim, [0.0; ROWS]);
-        let quads = self
+        slab.groups.resize(count, Group::default());
+        slab.x.resize(count * dim, [0.0; ROWS]);
+        slab.u.resize(count * dim, [0.0; ROWS]);
+        let quads = slab
             .x
             .chunks_exact_mut(dim)
-            .zip(self.u.chunks_exact_mut(dim));
-        for (index, (group, (x, u))) in self.groups.iter_mut().zip(quads).enumerate() {
+            .zip(slab.u.chunks_exact_mut(dim));
+        for (index, (group, (x, u))) in slab.groups.iter_mut().zip(quads).enumerate() {
             let rows = batch.part(index * ROWS, ROWS);
             interleave(rows.x, x);
             interleave(rows.u, u);
-            for row in 0..ROWS {
-                group.steps[row] = rows.steps.get(row).copied().unwrap_or_default();
-                group.seeds[row] = multipliers.sample_seed(group.steps[row].key);
-            }
             group.gram = gram(x, u);
+            for row in 0..ROWS {
+                let step = rows.steps.get(row).copied().unwrap_or_default();
+                let scale = step.size * step.prior_weight;
+                let [min, max] = if step.weighted {
+                    [law.min(), law.max()]
+                } else {
+                    [1.0; 2]
+                };
+                let reach = scale * max.max(-min) * group.gram[row][row];
+                group.averaging_weights[row] = step.averaging_weight;
+                group.rows[row] = Row {
+                    y: step.y,
+                    offset: step.offset,
+                    shift: -step.size * step.centre,
+                    scaled_weights: [scale * min, scale * max],
+                    drawn_scale: (step.weighted && !law.is_bitwise()).then_some(scale),
+                    seed: rule.multipliers.sample_seed(step.key),
+                    damped: rule.damped && may_overshoot(loss, reach, step.y),
+                };
+            }
         }
     }
 }

@@ -7,19 +7,8 @@ use pulp::Simd;
 
 /// The vector form of a [`LinearLoss`].
 pub(super) trait Link: Copy {
-    /// A bound on the stiffness at outcome `y`, by which most rows skip the damping.
-    #[inline(always)]
-    fn greatest_stiffness(self, _y: f64) -> f64 {
-        f64::INFINITY
-    }
-
-    /// The slope, and the stiffness if `DAMPED`.
-    fn evaluate<S: Simd, const DAMPED: bool>(
-        self,
-        simd: S,
-        z: S::f64s,
-        y: f64,
-    ) -> (S::f64s, S::f64s);
+    /// The slope, and the stiffness if `damped`.
+    fn evaluate<S: Simd>(self, simd: S, z: S::f64s, y: f64, damped: bool) -> (S::f64s, S::f64s);
 }
 
 #[derive(Clone, Copy)]
@@ -27,17 +16,7 @@ pub(super) struct Squared;
 
 impl Link for Squared {
     #[inline(always)]
-    fn greatest_stiffness(self, _: f64) -> f64 {
-        1.0
-    }
-
-    #[inline(always)]
-    fn evaluate<S: Simd, const DAMPED: bool>(
-        self,
-        simd: S,
-        z: S::f64s,
-        y: f64,
-    ) -> (S::f64s, S::f64s) {
+    fn evaluate<S: Simd>(self, simd: S, z: S::f64s, y: f64, _: bool) -> (S::f64s, S::f64s) {
         (simd.sub_f64s(z, simd.splat_f64s(y)), simd.splat_f64s(1.0))
     }
 }
@@ -47,17 +26,7 @@ pub(super) struct Logistic;
 
 impl Link for Logistic {
     #[inline(always)]
-    fn greatest_stiffness(self, y: f64) -> f64 {
-        y.abs().max((1.0 - y).abs())
-    }
-
-    #[inline(always)]
-    fn evaluate<S: Simd, const DAMPED: bool>(
-        self,
-        simd: S,
-        z: S::f64s,
-        y: f64,
-    ) -> (S::f64s, S::f64s) {
+    fn evaluate<S: Simd>(self, simd: S, z: S::f64s, y: f64, _: bool) -> (S::f64s, S::f64s) {
         let (event, other) = exp_as_ratio(simd, z);
         let mean = simd.div_f64s(event, simd.add_f64s(event, other));
         let slope = simd.sub_f64s(mean, simd.splat_f64s(y));
@@ -71,12 +40,7 @@ pub(super) struct Poisson;
 
 impl Link for Poisson {
     #[inline(always)]
-    fn evaluate<S: Simd, const DAMPED: bool>(
-        self,
-        simd: S,
-        z: S::f64s,
-        y: f64,
-    ) -> (S::f64s, S::f64s) {
+    fn evaluate<S: Simd>(self, simd: S, z: S::f64s, y: f64, _: bool) -> (S::f64s, S::f64s) {
         let (numerator, denominator) = exp_as_ratio(simd, z);
         let mean = simd.div_f64s(numerator, denominator);
         let slope = simd.sub_f64s(mean, simd.splat_f64s(y));
@@ -89,17 +53,7 @@ pub(super) struct Quantile(pub(super) f64);
 
 impl Link for Quantile {
     #[inline(always)]
-    fn greatest_stiffness(self, _: f64) -> f64 {
-        0.0
-    }
-
-    #[inline(always)]
-    fn evaluate<S: Simd, const DAMPED: bool>(
-        self,
-        simd: S,
-        z: S::f64s,
-        y: f64,
-    ) -> (S::f64s, S::f64s) {
+    fn evaluate<S: Simd>(self, simd: S, z: S::f64s, y: f64, _: bool) -> (S::f64s, S::f64s) {
         let above = simd.less_than_f64s(simd.splat_f64s(y), z);
         let slope = simd.select_f64s(
             above,
@@ -115,17 +69,7 @@ pub(super) struct Huber(pub(super) f64);
 
 impl Link for Huber {
     #[inline(always)]
-    fn greatest_stiffness(self, _: f64) -> f64 {
-        1.0
-    }
-
-    #[inline(always)]
-    fn evaluate<S: Simd, const DAMPED: bool>(
-        self,
-        simd: S,
-        z: S::f64s,
-        y: f64,
-    ) -> (S::f64s, S::f64s) {
+    fn evaluate<S: Simd>(self, simd: S, z: S::f64s, y: f64, _: bool) -> (S::f64s, S::f64s) {
         let residual = simd.sub_f64s(z, simd.splat_f64s(y));
         let slope = clamp(simd, residual, self.0);
         let inside = simd.equal_f64s(slope, residual);
@@ -139,12 +83,12 @@ impl Link for Huber {
 /// A user's loss, lane by lane.
 impl Link for &(dyn LinearLoss + Sync) {
     #[inline(always)]
-    fn evaluate<S: Simd, const DAMPED: bool>(self, _: S, z: S::f64s, y: f64) -> (S::f64s, S::f64s) {
+    fn evaluate<S: Simd>(self, _: S, z: S::f64s, y: f64, damped: bool) -> (S::f64s, S::f64s) {
         let (mut slopes, mut stiffnesses) = ([z], [z]);
         for lane in bytemuck::cast_slice_mut::<_, f64>(&mut slopes) {
             *lane = self.slope(*lane, y);
         }
-        if DAMPED {
+        if damped {
             for lane in bytemuck::cast_slice_mut::<_, f64>(&mut stiffnesses) {
                 *lane = self.stiffness(*lane, y);
             }

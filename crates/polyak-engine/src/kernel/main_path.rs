@@ -3,32 +3,62 @@
 use polyak_oracle::LinearLoss;
 
 use super::rows::Batch;
+use super::rule::may_overshoot;
 use crate::paths::Paths;
 
-/// Takes `path` through `batch`, and appends each row's predictor to `predictors`.
-#[inline(always)]
-pub(super) fn advance(
-    path: &mut Paths,
-    loss: &(impl LinearLoss + ?Sized),
-    damped: bool,
-    batch: Batch<'_>,
-    predictors: &mut Vec<f64>,
-) {
-    let rows = batch
-        .x
-        .chunks_exact(batch.dim)
-        .zip(batch.u.chunks_exact(batch.dim));
-    for (step, (x, u)) in batch.steps.iter().zip(rows) {
-        let z = dot(x, &path.iterates) + step.offset;
-        predictors.push(z);
-        let mut length = step.size * (step.prior_weight * loss.slope(z, step.y) - step.centre);
-        if length != 0.0 && damped {
-            length /=
-                (step.size * step.prior_weight * dot(x, u) * loss.stiffness(z, step.y)).max(1.0);
+/// The main path, the rows for it to take, and the list to which their predictors are appended.
+pub(super) struct MainPath<'a> {
+    pub(super) loss: &'a (dyn LinearLoss + Sync),
+    pub(super) damped: bool,
+    pub(super) path: &'a mut Paths,
+    pub(super) batch: Batch<'a>,
+    pub(super) predictors: &'a mut Vec<f64>,
+}
+
+impl pulp::WithSimd for MainPath<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: pulp::Simd>(self, _: S) {
+        let own = self.loss;
+        match own.built_in() {
+            Some(loss) => self.advance(&loss),
+            None => self.advance(own),
         }
-        for ((iterate, sum), along) in path.iterates.iter_mut().zip(&mut path.sums).zip(u) {
-            *sum = step.averaging_weight.mul_add(*iterate, *sum);
-            *iterate = (-length).mul_add(*along, *iterate);
+    }
+}
+
+impl MainPath<'_> {
+    #[inline(always)]
+    fn advance(self, loss: &(impl LinearLoss + ?Sized)) {
+        let Self {
+            damped,
+            path,
+            batch,
+            predictors,
+            ..
+        } = self;
+        let built_in = loss.built_in();
+        let rows = batch
+            .x
+            .chunks_exact(batch.dim)
+            .zip(batch.u.chunks_exact(batch.dim));
+        for (step, (x, u)) in batch.steps.iter().zip(rows) {
+            let z = dot(x, &path.iterates) + step.offset;
+            predictors.push(z);
+            let mut length = step.size * (step.prior_weight * loss.slope(z, step.y) - step.centre);
+            let reach = if damped {
+                step.size * step.prior_weight * dot(x, u)
+            } else {
+                0.0
+            };
+            if may_overshoot(built_in, reach, step.y) {
+                length /= (reach * loss.stiffness(z, step.y)).max(1.0);
+            }
+            for ((iterate, sum), along) in path.iterates.iter_mut().zip(&mut path.sums).zip(u) {
+                *sum = step.averaging_weight.mul_add(*iterate, *sum);
+                *iterate = (-length).mul_add(*along, *iterate);
+            }
         }
     }
 }
@@ -36,16 +66,24 @@ pub(super) fn advance(
 /// Sums in a fixed order that every instruction set can vectorise.
 #[inline(always)]
 fn dot(a: &[f64], b: &[f64]) -> f64 {
-    let ((a_whole, a_rest), (b_whole, b_rest)) = (a.as_chunks::<4>(), b.as_chunks::<4>());
-    let mut lanes = [0.0; 4];
+    let (mut sums, a, b) = lane_sums::<16>(a, b);
+    let (short, a, b) = lane_sums::<4>(a, b);
+    for lane in 0..4 {
+        sums[lane] =
+            (sums[lane] + sums[lane + 8]) + (sums[lane + 4] + sums[lane + 12]) + short[lane];
+    }
+    (sums[0] + sums[2]) + (sums[1] + sums[3]) + lane_sums::<1>(a, b).0[0]
+}
+
+/// The products summed in `N` lanes, and what is left of `a` and `b`.
+#[inline(always)]
+fn lane_sums<'a, const N: usize>(a: &'a [f64], b: &'a [f64]) -> ([f64; N], &'a [f64], &'a [f64]) {
+    let ((a_whole, a_rest), (b_whole, b_rest)) = (a.as_chunks::<N>(), b.as_chunks::<N>());
+    let mut sums = [0.0; N];
     for (a, b) in a_whole.iter().zip(b_whole) {
-        for lane in 0..4 {
-            lanes[lane] = a[lane].mul_add(b[lane], lanes[lane]);
+        for lane in 0..N {
+            sums[lane] = a[lane].mul_add(b[lane], sums[lane]);
         }
     }
-    let mut rest = 0.0;
-    for (a, b) in a_rest.iter().zip(b_rest) {
-        rest = a.mul_add(*b, rest);
-    }
-    (lanes[0] + lanes[2]) + (lanes[1] + lanes[3]) + rest
+    (sums, a_rest, b_rest)
 }

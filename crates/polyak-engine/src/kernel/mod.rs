@@ -8,16 +8,19 @@ mod panel;
 mod parallel;
 mod replicas;
 mod rows;
+mod rule;
 mod tile;
 
 use polyak_oracle::{LinearLoss, Loss};
 use polyak_schedule::Schedule;
 
 pub use instructions::InstructionSet;
-use replicas::{Replicas, Rule};
+use main_path::MainPath;
+use replicas::Replicas;
 pub use rows::Rows;
 pub(crate) use rows::Waiting;
 use rows::{Batch, Step};
+use rule::Rule;
 
 use crate::checkpoint::Remainder;
 use crate::clock::Clock;
@@ -242,19 +245,27 @@ impl<S: Schedule, L: LinearLoss + Sync> LinearSgd<S, L> {
 fn advance(
     rule: Rule<'_>,
     batch: Batch<'_>,
-    main: &mut Paths,
+    path: &mut Paths,
     replicas: &mut Replicas,
     predictors: &mut Vec<f64>,
 ) {
     let large = replicas.is_large_work(batch.steps.len());
-    let advance_main = || {
-        rule.instructions.arch.dispatch(
-            #[inline(always)]
-            || match rule.loss.built_in() {
-                Some(loss) => main_path::advance(main, &loss, rule.damped, batch, predictors),
-                None => main_path::advance(main, rule.loss, rule.damped, batch, predictors),
-            },
-        );
+    let Rule {
+        loss,
+        damped,
+        instructions,
+        ..
+    } = rule;
+    let main = MainPath {
+        loss,
+        damped,
+        path,
+        batch,
+        predictors,
     };
-    parallel::join(large, || replicas.advance(rule, batch), advance_main);
+    parallel::join(
+        large,
+        || replicas.advance(rule, batch),
+        || instructions.arch.dispatch(main),
+    );
 }

@@ -35,7 +35,6 @@ static LANE_BITS: [u64; WORD] = {
 /// Tiles within one word of replicas, and the rows for them to take.
 pub(super) struct Panel<'a, K> {
     pub(super) link: K,
-    pub(super) damped: bool,
     pub(super) multipliers: &'a Multipliers,
     pub(super) dim: usize,
     pub(super) first_replica: usize,
@@ -67,21 +66,29 @@ impl<K: Link> Panel<'_, K> {
         let tiles = self.cells.len() / dim;
         // Dot products on the way out of a sweep, and step lengths on the way in.
         let mut work = [Across::default(); ROWS];
-        let mut weights = Across::default();
+        let mut drawn = Across::default();
+        // Hashed in a loop of their own, these are vectorised and wait on nothing.
+        let mut high_weights = vec![[0; ROWS]; slab.groups.len()];
+        for (high, group) in high_weights.iter_mut().zip(&slab.groups) {
+            for (high, row) in high.iter_mut().zip(&group.rows) {
+                *high =
+                    row.seed.high_weights(self.first_replica / WORD) >> (self.first_replica % WORD);
+            }
+        }
         // The first sweep moves nothing and only takes dot products; the last one's go unused.
         for next in 0..=slab.groups.len() {
-            let mut averaging_weights = [0.0; ROWS];
-            if let Some(group) = next.checked_sub(1).map(|index| &slab.groups[index]) {
-                self.solve::<S, 0>(simd, group, tiles, &mut work, &mut weights);
-                self.solve::<S, 1>(simd, group, tiles, &mut work, &mut weights);
-                self.solve::<S, 2>(simd, group, tiles, &mut work, &mut weights);
-                self.solve::<S, 3>(simd, group, tiles, &mut work, &mut weights);
-                averaging_weights = [
-                    group.steps[0].averaging_weight,
-                    group.steps[1].averaging_weight,
-                    group.steps[2].averaging_weight,
-                    group.steps[3].averaging_weight,
-                ];
+            let mut averaging_weights = &[0.0; ROWS];
+            if let Some(index) = next.checked_sub(1) {
+                let (group, high, drawn) = (
+                    &slab.groups[index],
+                    &high_weights[index],
+                    &mut drawn.0[..tiles],
+                );
+                self.solve::<S, 0>(simd, group, high[0], drawn, &mut work);
+                self.solve::<S, 1>(simd, group, high[1], drawn, &mut work);
+                self.solve::<S, 2>(simd, group, high[2], drawn, &mut work);
+                self.solve::<S, 3>(simd, group, high[3], drawn, &mut work);
+                averaging_weights = &group.averaging_weights;
             }
             let u = &slab.u[next.saturating_sub(1) * dim..][..dim];
             let x = &slab.x[next.min(slab.groups.len() - 1) * dim..][..dim];
@@ -91,7 +98,7 @@ impl<K: Link> Panel<'_, K> {
                         simd,
                         cells,
                         (tile, part),
-                        &averaging_weights,
+                        averaging_weights,
                         (u, x),
                         &mut work,
                     );
@@ -106,74 +113,38 @@ impl<K: Link> Panel<'_, K> {
         &self,
         simd: S,
         group: &Group,
-        tiles: usize,
+        high: u64,
+        drawn: &mut [Lanes],
         work: &mut [Across; ROWS],
-        weights: &mut Across,
     ) {
-        let step = &group.steps[ROW];
-        let law = self.multipliers.law();
-        let scale = step.size * step.prior_weight;
-        self.scaled_weights(simd, group, ROW, scale, &mut weights.0[..tiles]);
-        let reach = scale * law.max() * group.gram[ROW][ROW];
-        // A negative weight times a negative x·u can need damping too.
-        let undampable = law.min() >= 0.0 && reach * self.link.greatest_stiffness(step.y) < 0.99;
-        if self.damped && !undampable {
-            self.step_lengths::<S, ROW, true>(simd, group, work, &weights.0[..tiles]);
+        let row = &group.rows[ROW];
+        if let Some(scale) = row.drawn_scale {
+            let drawn = drawn.as_flattened_mut();
+            self.multipliers
+                .fill_from(row.seed, self.first_replica, drawn);
+            drawn.iter_mut().for_each(|weight| *weight *= scale);
+        }
+        if row.damped || row.drawn_scale.is_some() {
+            self.step_lengths::<S, ROW, false>(simd, group, high, drawn, work);
         } else {
-            self.step_lengths::<S, ROW, false>(simd, group, work, &weights.0[..tiles]);
+            self.step_lengths::<S, ROW, true>(simd, group, high, drawn, work);
         }
     }
 
-    /// Fills `out` with `scale` times the replicas' weights for `row`.
+    /// A `COMMON` row needs no damping and has its weights in the bits of `high`.
     #[inline(always)]
-    fn scaled_weights<S: Simd>(
+    fn step_lengths<S: Simd, const ROW: usize, const COMMON: bool>(
         &self,
         simd: S,
         group: &Group,
-        row: usize,
-        scale: f64,
-        out: &mut [Lanes],
-    ) {
-        let (law, seed) = (self.multipliers.law(), group.seeds[row]);
-        if !group.steps[row].weighted {
-            out.fill([scale; LANES]);
-        } else if law.is_bitwise() {
-            let high = simd.splat_u64s(
-                seed.high_weights(self.first_replica / WORD) >> (self.first_replica % WORD),
-            );
-            let (min, max) = (
-                simd.splat_f64s(scale * law.min()),
-                simd.splat_f64s(scale * law.max()),
-            );
-            let (lane_bits, _) = S::as_simd_u64s(&LANE_BITS);
-            for (weight, &bit) in cast_slice_mut::<_, S::f64s>(out).iter_mut().zip(lane_bits) {
-                *weight = simd.select_f64s(
-                    simd.equal_u64s(simd.and_u64s(high, bit), simd.splat_u64s(0)),
-                    min,
-                    max,
-                );
-            }
-        } else {
-            let out = cast_slice_mut(out);
-            self.multipliers.fill_from(seed, self.first_replica, out);
-            for weight in out {
-                *weight *= scale;
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn step_lengths<S: Simd, const ROW: usize, const DAMPED: bool>(
-        &self,
-        simd: S,
-        group: &Group,
+        high: u64,
+        drawn: &[Lanes],
         work: &mut [Across; ROWS],
-        weights: &[Lanes],
     ) {
-        let step = group.steps[ROW];
-        let (offset, centre) = (
-            simd.splat_f64s(step.offset),
-            simd.splat_f64s(-step.size * step.centre),
+        let row = group.rows[ROW];
+        let (min, max) = (
+            simd.splat_f64s(row.scaled_weights[0]),
+            simd.splat_f64s(row.scaled_weights[1]),
         );
         let gram = [
             group.gram[0][ROW],
@@ -181,14 +152,15 @@ impl<K: Link> Panel<'_, K> {
             group.gram[2][ROW],
             group.gram[3][ROW],
         ];
+        let (lane_bits, _) = S::as_simd_u64s(&LANE_BITS);
         let (earlier, later) = work.split_at_mut(ROW);
         let own: &mut [S::f64s] = cast_slice_mut(&mut later[0].0);
-        for (vector, (own, &weight)) in own
+        for (vector, (own, &drawn)) in own
             .iter_mut()
-            .zip(cast_slice::<_, S::f64s>(weights))
+            .zip(cast_slice::<_, S::f64s>(drawn))
             .enumerate()
         {
-            let mut z = simd.add_f64s(*own, offset);
+            let mut z = simd.add_f64s(*own, simd.splat_f64s(row.offset));
             for (lengths, &gram) in earlier.iter().zip(&gram) {
                 z = simd.negate_mul_add_f64s(
                     cast_slice(&lengths.0)[vector],
@@ -196,11 +168,18 @@ impl<K: Link> Panel<'_, K> {
                     z,
                 );
             }
-            let (slope, stiffness) = self.link.evaluate::<S, DAMPED>(simd, z, step.y);
-            *own = simd.mul_add_f64s(weight, slope, centre);
-            if DAMPED {
-                let overshoot =
-                    simd.mul_f64s(simd.mul_f64s(weight, simd.splat_f64s(gram[ROW])), stiffness);
+            let weight = if COMMON || row.drawn_scale.is_none() {
+                let bit = simd.and_u64s(simd.splat_u64s(high), lane_bits[vector]);
+                simd.select_f64s(simd.equal_u64s(bit, simd.splat_u64s(0)), min, max)
+            } else {
+                drawn
+            };
+            let damped = !COMMON && row.damped;
+            let (slope, stiffness) = self.link.evaluate(simd, z, row.y, damped);
+            *own = simd.mul_add_f64s(weight, slope, simd.splat_f64s(row.shift));
+            if damped {
+                let reach = simd.mul_f64s(weight, simd.splat_f64s(gram[ROW]));
+                let overshoot = simd.mul_f64s(reach, stiffness);
                 *own = simd.div_f64s(*own, simd.max_f64s(overshoot, simd.splat_f64s(1.0)));
             }
         }

@@ -1,33 +1,24 @@
 //! Cuts rows into slabs and replicas into panels, so that both stay in the cache.
 
-use polyak_oracle::{LinearLoss, Loss};
+use polyak_oracle::Loss;
 
-use super::group::{ROWS, Slab};
+use super::group::{Packing, ROWS, Slab};
 use super::link::{Huber, Link, Logistic, Poisson, Quantile, Squared};
 use super::panel::{MAX_TILES, Panel};
+use super::parallel;
 use super::rows::{Batch, Waiting};
+use super::rule::Rule;
 use super::tile::{self, Cell, LANES};
-use super::{InstructionSet, parallel};
-use crate::Multipliers;
 use crate::paths::Paths;
 
-/// The bytes of a panel's tiles, to fit the first-level cache.
-const PANEL_BYTES: usize = 24 << 10;
-/// The bytes of the rows that all panels take in one round, to fit the second-level cache.
+/// The bytes of a panel's tiles. The second-level cache feeds the sweep as fast as the first.
+const PANEL_BYTES: usize = 256 << 10;
+/// The bytes of the rows that all panels take in one round, to fit that cache beside the tiles.
 const ROUND_BYTES: usize = 768 << 10;
 /// The slabs of a round, which are laid out side by side.
 const SLABS: usize = 4;
 /// Below this many multiply-adds, waking another thread costs more than it saves.
 const LARGE_WORK: usize = 1 << 20;
-
-/// How every path of a run steps.
-#[derive(Clone, Copy)]
-pub(super) struct Rule<'a> {
-    pub(super) loss: &'a (dyn LinearLoss + Sync),
-    pub(super) damped: bool,
-    pub(super) multipliers: &'a Multipliers,
-    pub(super) instructions: InstructionSet,
-}
 
 /// The replicas of a run, which lag up to three rows behind its main path.
 #[derive(Debug, Clone)]
@@ -110,7 +101,6 @@ impl Replicas {
 
     fn take_rounds<K: Link + Sync>(&mut self, link: K, rule: Rule<'_>, batch: Batch<'_>) {
         let Rule {
-            damped,
             multipliers,
             instructions,
             ..
@@ -129,11 +119,8 @@ impl Replicas {
             let large = self.is_large_work(round.steps.len());
             let slabs = &mut self.slabs[..round.steps.len().div_ceil(slab_rows)];
             parallel::for_each(large, slabs.iter_mut().enumerate(), |(index, slab)| {
-                let rows = round.part(index * slab_rows, slab_rows);
-                instructions.arch.dispatch(
-                    #[inline(always)]
-                    || slab.pack(rows, multipliers),
-                );
+                let batch = round.part(index * slab_rows, slab_rows);
+                instructions.arch.dispatch(Packing { slab, batch, rule });
             });
             parallel::for_each(
                 large,
@@ -143,7 +130,7 @@ impl Replicas {
                     for slab in &*slabs {
                         instructions.arch.dispatch(Panel {
                             link,
-                            damped,
+
                             multipliers,
                             dim,
                             first_replica,
