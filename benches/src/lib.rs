@@ -1,1 +1,17 @@
-//! Benchmarks of polyak.
+//! What the benchmarks share: rows to fit, and the yardsticks that the kernel is held against.
+
+mod naive;
+mod peak;
+mod rows;
+
+pub use naive::NaiveReplicas;
+pub use peak::fma_peak;
+pub use rows::Regression;
+
+/// A pool with this many threads.
+pub fn pool(threads: usize) -> rayon::ThreadPool {
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .build()
+        .expect("the threads start")
+}

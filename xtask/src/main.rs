@@ -1,5 +1,6 @@
 //! The project's automation: `cargo xtask --help`.
 
+mod compare;
 mod semver;
 mod verify;
 
@@ -19,12 +20,15 @@ enum Task {
     Verify(verify::Options),
     /// Check that the libraries' public interfaces still honour those at a git revision
     Semver(semver::Options),
+    /// Time whole processes, in a Python environment that this installs from PyPI
+    Compare(compare::Options),
 }
 
 fn main() -> ExitCode {
     let result = match Task::parse() {
         Task::Verify(options) => verify::run(&options),
         Task::Semver(options) => semver::run(&options),
+        Task::Compare(options) => compare::run(&options),
     };
     let Err(error) = result else {
         return ExitCode::SUCCESS;
