@@ -8,6 +8,7 @@
 #[cfg(feature = "bootstrap")]
 mod bootstrap;
 mod framework;
+mod glossary;
 #[cfg(feature = "regress")]
 mod regress;
 #[cfg(feature = "saddle")]
@@ -17,6 +18,7 @@ mod statements;
 
 pub(crate) use framework::{Check, Context, Outcome, Result, figure, property};
 pub use framework::{Claim, Effort, Finding, Report, Run};
+pub use glossary::GLOSSARY;
 pub use polyak_rates::{Control, Verdict};
 
 /// Every claim, in the order of the numbers in their ids.

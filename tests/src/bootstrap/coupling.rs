@@ -81,7 +81,7 @@ fn difference(left: &[f64], right: &[f64]) -> Vec<f64> {
 fn summed_changes(cx: &Context) -> Result<Outcome> {
     const INDICES: u64 = 16;
     let setting = Setting { rho: 0.0, ..N };
-    let grid = Grid::powers(9, cx.pick(12, 14, 17));
+    let grid = Grid::powers(9, cx.pick(11, 13, 16));
     let (problem, schedule) = (
         setting.problem(16)?,
         setting.steps.schedule(grid.largest())?,
@@ -209,7 +209,7 @@ fn gap_moment(cx: &Context, power: i32) -> Result<Outcome> {
     let rate = Rate {
         quantity,
         exponent: -f64::from(power) * N.steps.gamma,
-        tolerance: slack,
+        tolerance: slack / 2.0,
     };
     let size = Check::new(
         format!("{quantity} in units of αᵢ∏(1 − αⱼ)"),

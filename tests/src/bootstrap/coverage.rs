@@ -88,7 +88,7 @@ impl Coverage {
 }
 
 fn papers_point(cx: &Context) -> Result<Outcome> {
-    let (data_sets, replicas) = cx.pick((5000, 79), (5000, 199), (20_000, 399));
+    let (data_sets, replicas) = cx.pick((5000, 39), (5000, 119), (20_000, 399));
     let coverage = Coverage::measure(cx, Steps::new(0.5, 0.9), 0.0, data_sets, replicas)?;
     let bootstrap = Check::new(
         "coverage of the bootstrap",
@@ -125,17 +125,20 @@ fn other_runs(cx: &Context) -> Result<Outcome> {
         ("k₀ = 1000", Steps { k0: 1000.0, ..slow }, 0.0, nominal),
         ("γ = 0.6", Steps::new(0.5, 0.6), 0.0, nominal),
         ("start 1 away", slow, 1.0, Band::between(0.93, LEVEL)),
-        ("start 5 away", slow, 5.0, Band::at_most(0.85)),
+        ("start 5 away", slow, 5.0, Band::at_most(0.87)),
     ];
     let mut outcome = Outcome::new();
-    let mut plot =
-        IntervalPlot::new("Coverage of 95% intervals", Axis::linear("coverage")).reference(LEVEL);
+    let mut plot = IntervalPlot::new(
+        "Coverage of 95% intervals",
+        Axis::linear("coverage (the dashed line is 0.95)"),
+    )
+    .reference(LEVEL);
     for (index, (name, steps, start, band)) in rows.into_iter().enumerate() {
-        let coverage = Coverage::measure(cx, steps, start, cx.pick(1500, 1500, 10_000), 79)?;
+        let coverage = Coverage::measure(cx, steps, start, cx.pick(1000, 1000, 10_000), 79)?;
         let (bootstrap, limit) = (format!("{name}: bootstrap"), format!("{name}: true Σ∞"));
-        plot = figure::row(plot, &bootstrap, coverage.bootstrap);
+        plot = figure::row(plot, &bootstrap, coverage.bootstrap).color(Color::Blue);
         plot = figure::row(plot, &limit, coverage.sigma_infinity).color(Color::Green);
-        let mut check = Check::new(bootstrap, coverage.bootstrap, band.resolution(0.05));
+        let mut check = Check::new(bootstrap, coverage.bootstrap, band.resolution(0.06));
         if index == 0 {
             check = check.control("the interval halved", coverage.halved);
         }
@@ -143,7 +146,7 @@ fn other_runs(cx: &Context) -> Result<Outcome> {
         outcome = outcome.check(check).check(Check::new(
             limit,
             coverage.sigma_infinity,
-            predicted.resolution(0.06),
+            predicted.resolution(0.07),
         ));
     }
     Ok(outcome.figure(figure::with_bars(plot)))

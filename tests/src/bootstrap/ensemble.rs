@@ -79,22 +79,29 @@ pub(super) enum World {
 impl World {
     /// Problem N.
     pub(super) fn nonlinear(self, cx: &Context) -> Result<Arc<Ensemble>> {
-        self.simulate(cx, N, cx.pick(128, 192, 256))
+        self.simulate(cx, N, cx.pick(128, 160, 256), 6)
     }
 
     /// The control with ε = 0.
     pub(super) fn unbiased(self, cx: &Context) -> Result<Arc<Ensemble>> {
-        self.simulate(cx, UNBIASED, 48)
+        self.simulate(cx, UNBIASED, 48, 6)
     }
 
-    /// The control whose step never shrinks.
+    /// The control whose step never shrinks. Its sixth moment needs many runs, but not long ones.
     pub(super) fn constant_step(self, cx: &Context) -> Result<Arc<Ensemble>> {
-        self.simulate(cx, CONSTANT_STEP, 32)
+        self.simulate(cx, CONSTANT_STEP, 96, 4)
     }
 
-    fn simulate(self, cx: &Context, setting: Setting, batches: usize) -> Result<Arc<Ensemble>> {
+    fn simulate(
+        self,
+        cx: &Context,
+        setting: Setting,
+        batches: usize,
+        points: u32,
+    ) -> Result<Arc<Ensemble>> {
         cx.shared(&format!("bootstrap/{self:?}/{setting:?}"), |cx| {
-            let grid = Grid::powers(cx.pick(8, 10, 10), cx.pick(13, 16, 19));
+            let first = cx.pick(8, 10, 12);
+            let grid = Grid::powers(first, first + points - 1);
             let (stacked, single) = (setting.problem(STACK)?, setting.problem(1)?);
             let formula = Tabulated::new(setting.steps, grid.largest());
             let simulation = Simulation {

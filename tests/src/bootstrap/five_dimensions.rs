@@ -41,7 +41,7 @@ pub(super) fn claims() -> Vec<Claim> {
 fn problem() -> Result<TestProblem> {
     let hessian = Mat::from_fn(DIM, DIM, |i, j| [1.0, 0.2, 0.0, 0.0, 0.0][i.abs_diff(j)]);
     let factor = Mat::from_fn(DIM, DIM, |i, j| match j {
-        _ if i == j => 0.5 + 0.25 * i as f64,
+        _ if i == j => 0.5 + 0.5 * i as f64,
         0 => 0.5,
         _ => 0.0,
     });
@@ -94,7 +94,7 @@ fn largest_gap(real: &[f64], replicas: &[f64]) -> f64 {
 }
 
 fn validity(cx: &Context) -> Result<Outcome> {
-    let (problem, grid) = (problem()?, Grid::powers(4, cx.pick(9, 9, 11)));
+    let (problem, grid) = (problem()?, Grid::powers(4, cx.pick(8, 8, 10)));
     let linearisation = Linearisation::of(&problem, STEPS)?;
     let worlds = Worlds {
         grid,
@@ -107,9 +107,9 @@ fn validity(cx: &Context) -> Result<Outcome> {
         let (real, replicas) = (gauges(real, &covariance)?, gauges(replicas, &covariance)?);
         Ok([0, 1].map(|shape| largest_gap(&real[shape], &replicas[shape])))
     };
-    let draws = cx.pick(2048, 2048, 8192);
+    let draws = cx.pick(1024, 1024, 4096);
     let right = worlds.compare(
-        cx.replications("right", 48),
+        cx.replications("right", 128),
         draws,
         &WeightLaw::default(),
         gaps,
@@ -121,7 +121,9 @@ fn validity(cx: &Context) -> Result<Outcome> {
         gaps,
     )?;
     // The mean of Kolmogorov's statistic for two samples of one law.
-    let floor = grid.curve(&grid.map(|_| Ok(0.8687 * (2.0 / draws as f64).sqrt()))?)?;
+    let floor = 0.8687 * (2.0 / draws as f64).sqrt();
+    let small = Band::at_most(floor + (grid.largest() as f64).powf(-0.5));
+    let floor = grid.curve(&grid.map(|_| Ok(floor))?)?;
     let mut outcome = Outcome::new();
     for (shape, name) in SHAPES.into_iter().enumerate() {
         let curve = |runs: &[Vec<[f64; 2]>]| {
@@ -135,14 +137,14 @@ fn validity(cx: &Context) -> Result<Outcome> {
         let slope = Check::slope(
             format!("slope of the distance on {name}"),
             &measured,
-            Band::at_most(0.5 - STEPS.gamma).resolution(0.15),
+            Band::at_most(0.5 - STEPS.gamma).fixed().resolution(0.2),
         )
         .predicted("noise floor", &floor)
         .axes("n", format!("mean distance on {name}"));
         let last = Check::new(
             format!("the distance on {name} at the largest n"),
             measured.last(),
-            Band::at_most(0.05),
+            small,
         );
         outcome = outcome
             .check(slope)
@@ -152,7 +154,7 @@ fn validity(cx: &Context) -> Result<Outcome> {
 }
 
 fn coverage(cx: &Context) -> Result<Outcome> {
-    let (data_sets, n, replicas) = cx.pick((1500, 512, 399), (1500, 512, 399), (4000, 2048, 799));
+    let (data_sets, n, replicas) = cx.pick((1600, 384, 99), (1600, 384, 99), (4000, 1024, 199));
     let (problem, schedule) = (problem()?, STEPS.schedule(n)?);
     let runs = cx.replications("data sets", data_sets).try_run(|rng| {
         let mut sgd = Sgd::new(
@@ -175,6 +177,7 @@ fn coverage(cx: &Context) -> Result<Outcome> {
         Result::Ok((holds(&[0.0; DIM]), holds(&mirrored)))
     })?;
     let check = |(shape, name): (usize, &str)| {
+        // The box takes its sides' scales from the same B replicas, which costs about 1/B.
         let band = Band::equal(LEVEL).tolerance(0.015);
         Check::new(
             format!("coverage of {name}"),

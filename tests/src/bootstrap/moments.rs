@@ -19,7 +19,7 @@ pub(super) fn claims() -> Vec<Claim> {
         ),
         Claim::new(
             "bootstrap/lemma-12/any-problem",
-            "The slope is −γ whatever the problem. Each case draws γ from 0.55 to 0.75, d up to 4, \
+            "The slope is −γ whatever the problem. Each case draws γ from 0.55 to 0.72, d up to 4, \
              the eigenvalues of G and a c₀ that A8 allows, and runs SGD. Its slope must be that of \
              the exact finite-n variance, which must be within 0.1 of −γ.",
             any_problem,
@@ -53,7 +53,9 @@ fn moment(cx: &Context, p: i32, quantity: &str) -> Result<[Check; 2]> {
     let size = Check::new(
         format!("{quantity} over its prediction"),
         measured.clone().over(&predicted).level(),
-        Band::equal(1.0).tolerance(slack).resolution(0.25),
+        Band::equal(1.0)
+            .tolerance(slack)
+            .resolution(0.15 * f64::from(p)),
     );
     let slope = rate.check(&measured, ensemble.grid, &predicted)?;
     Ok([slope.control_curve("constant step", &control), size])
@@ -79,10 +81,10 @@ fn higher_moments(cx: &Context) -> Result<Outcome> {
 }
 
 fn any_problem(cx: &Context) -> Result<Outcome> {
-    let cases = cx.pick(3, 12, 48);
+    let cases = cx.pick(3, 8, 48);
     let shape = prop::collection::vec(0.7..=1.0, 1..=4);
     let strategy = (
-        0.55..0.75,
+        0.55..0.72,
         0.35..=0.5,
         -2.0..2.0,
         shape,

@@ -3,7 +3,7 @@
 
 use polyak_rates::{Band, Curve};
 use polyak_schedule::Schedule;
-use polyak_theory::{Bounds, Gaussian, Instance, Linearisation, Reading};
+use polyak_theory::{Bounds, Instance, Linearisation, Reading, normal_cdf};
 
 use super::setting::{Grid, Setting, Steps};
 use crate::{Check, Result};
@@ -57,12 +57,21 @@ impl Setting {
         Ok(self.rho * (self.weighted_variances(2, n)? / n as f64).sqrt())
     }
 
-    /// The convex distance from N(bₙ, Σₙ) to N(0, `variance`).
-    pub(super) fn distance_to(self, variance: f64, n: u64) -> Result<f64> {
-        let law = Gaussian::scalar(self.bias(n)?, sigma_n(self.steps, n)?.sqrt())?;
-        Ok(law
-            .convex_distance(&Gaussian::scalar(0.0, variance.sqrt())?)?
-            .lower())
+    /// The law of √n(θ̄ₙ − θ*) to second order.
+    pub(super) fn law(self, n: u64) -> Result<Law> {
+        let (q, variance) = (q_weights(self.steps, n)?, sigma_n(self.steps, n)?);
+        // With cₖ = √n·Cov(xₖ, W), knowing W adds (cₖ²/nΣₙ)(W²/Σₙ − 1) to the mean of xₖ².
+        let (mut covariance, mut sum) = (0.0, 0.0);
+        for (k, q) in (1..).zip(&q[1..]) {
+            sum += q * covariance * covariance;
+            covariance += self.steps.step(k) * (q - covariance);
+        }
+        let bend = -self.epsilon * sum / (variance * (n as f64).powf(1.5));
+        Ok(Law {
+            bias: self.bias(n)?,
+            variance,
+            bend,
+        })
     }
 
     /// The paper's explicit bounds.
@@ -72,6 +81,27 @@ impl Setting {
             &instance.start_distance(0.0)?,
             Reading::Corrected,
         )?)
+    }
+}
+
+/// The law of W + E(D | W) = W + bias + bend·(W²/variance − 1), for a Gaussian W.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Law {
+    pub(super) bias: f64,
+    pub(super) variance: f64,
+    bend: f64,
+}
+
+impl Law {
+    /// To first order in the bend.
+    pub(super) fn cdf(self, x: f64) -> f64 {
+        let shifted = x - self.bias;
+        self.linear_cdf(shifted - self.bend * (shifted * shifted / self.variance - 1.0))
+    }
+
+    /// The distribution function of W.
+    pub(super) fn linear_cdf(self, x: f64) -> f64 {
+        normal_cdf(x / self.variance.sqrt())
     }
 }
 
@@ -90,12 +120,13 @@ impl Rate<'_> {
         let predicted = grid.curve(predicted)?;
         let finite = predicted.slope().value();
         let band = Band::between(self.exponent.min(finite), self.exponent.max(finite));
-        let band = band.tolerance(self.tolerance).resolution(0.15);
-        Ok(
-            Check::slope(format!("slope of {}", self.quantity), measured, band)
-                .predicted("finite-n prediction", &predicted)
-                .axes("n", self.quantity),
-        )
+        let band = band
+            .tolerance(self.tolerance)
+            .resolution(0.15 * self.exponent.abs().max(1.0));
+        let name = format!("slope of {} (limit {:.2})", self.quantity, self.exponent);
+        Ok(Check::slope(name, measured, band)
+            .predicted("finite-n prediction", &predicted)
+            .axes("n", self.quantity))
     }
 }
 

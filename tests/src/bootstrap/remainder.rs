@@ -60,22 +60,17 @@ fn bias(cx: &Context, world: World, name: &str) -> Result<Outcome> {
     let predicted = ensemble.grid.map(|n| Ok(-N.bias(n)?))?;
     let measured = ensemble.mean(|path| -path.remainder())?;
     let unbiased = world.unbiased(cx)?.mean(|path| -path.remainder())?;
-    // bₙ leaves out H's term in x⁴, a share that falls as n^(γ−1). It is thrice as large for a
-    // replica, whose E x⁴ is four times the run's.
-    let slack = match world {
-        World::Real => 0.03,
-        World::Bootstrap => 0.09,
-    };
     let quantity = &format!("−E {name}");
     let rate = Rate {
         quantity,
         exponent: 0.5 - GAMMA,
-        tolerance: slack / 2.0,
+        tolerance: 0.005,
     };
+    // bₙ leaves out H's term in x⁴, which takes off a share that falls as n^(γ−1).
     let size = Check::new(
         format!("E {name} over bₙ at the largest n"),
         measured.clone().over(&predicted).last(),
-        Band::between(1.0 - slack, 1.0),
+        Band::between(0.95, 1.0),
     );
     Ok(
         Outcome::from(rate.check(&measured, ensemble.grid, &predicted)?)

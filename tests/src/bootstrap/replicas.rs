@@ -81,7 +81,7 @@ impl Data {
 }
 
 fn exact_moments(cx: &Context) -> Result<Outcome> {
-    let data = Data::draw(cx.pick(256, 512, 4096), &mut Stream::new(cx.seed(), 0))?;
+    let data = Data::draw(cx.pick(128, 256, 4096), &mut Stream::new(cx.seed(), 0))?;
     let schedule = STEPS.polynomial()?;
     let settings = |label: &str, law: WeightLaw| {
         let replicas = cx.pick(20_000, 40_000, 160_000);

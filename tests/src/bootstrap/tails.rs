@@ -36,7 +36,8 @@ pub(super) fn claims() -> Vec<Claim> {
         .slow(),
         Claim::new(
             "bootstrap/lemma-14",
-            "The same holds for the run itself, |θₖ − θ*|²/αₖ, with the constant K₂.",
+            "With probability 99%, the run's own |θₖ − θ*|²/αₖ stays under K₂·ln(100en) for all k up \
+             to n. As for Lemma 13, problem S checks the constant and problem N the growth.",
             |cx| largest_error(cx, World::Real),
         )
         .slow(),
@@ -133,7 +134,7 @@ fn largest_error(cx: &Context, world: World) -> Result<Outcome> {
         Band::at_most(0.0),
     )
     .control_curve("constant step", constant_step)
-    .axes("n", "quantile of max x²/α, over ln(100en)");
+    .axes("n", "quantile of max |θₖ − θ*|²/αₖ, over ln(100en)");
     let bound = vec![constant; on_s.grid().len()];
     let share = on_s.clone().over(&bound).last();
     Ok(Outcome::from(shape)

@@ -96,7 +96,7 @@ pub(super) const FLOOR_NOTE: &str = "Two samples of one law lie the noise floor 
     adds to every point and flattens the slope, so it can only count against these one-sided checks.";
 
 fn one_dimension(cx: &Context) -> Result<Outcome> {
-    let grid = Grid::powers(5, cx.pick(11, 11, 13));
+    let grid = Grid::powers(5, cx.pick(10, 10, 12));
     let worlds = Worlds {
         grid,
         steps: N.steps,
@@ -105,7 +105,7 @@ fn one_dimension(cx: &Context) -> Result<Outcome> {
     };
     let measure = |label: &str, draws: usize, weights: WeightLaw| -> Result<(Curve, f64)> {
         let runs = worlds.compare(
-            cx.replications(label, 24),
+            cx.replications(label, 80),
             draws,
             &weights,
             |real, replicas, _| Ok(kuiper(real, replicas)?),
@@ -119,25 +119,19 @@ fn one_dimension(cx: &Context) -> Result<Outcome> {
             runs[0][0].noise_floor(),
         ))
     };
-    let (measured, floor) = measure(
-        "right",
-        cx.pick(16_384, 16_384, 65_536),
-        WeightLaw::default(),
-    )?;
-    let (control, _) = measure("narrow", 2048, quarter_variance()?)?;
+    let (measured, floor) = measure("right", cx.pick(4096, 4096, 32_768), WeightLaw::default())?;
+    let (control, _) = measure("narrow", 512, quarter_variance()?)?;
     let slope = Check::slope(
         "slope of the convex distance",
         &measured,
-        Band::at_most(0.5 - N.steps.gamma),
+        Band::at_most(0.5 - N.steps.gamma).fixed(),
     )
     .control_curve("weights of variance ¼", &control)
     .predicted("noise floor", &grid.curve(&grid.map(|_| Ok(floor))?)?)
     .axes("n", "mean convex distance");
-    let last = Check::new(
-        "the distance at the largest n",
-        measured.last(),
-        Band::at_most(0.02),
-    )
-    .control("weights of variance ¼", control.last());
+    // One data set gives Σₙᵇ and the bias each to within about 1/√n.
+    let small = Band::at_most(floor + (grid.largest() as f64).powf(-0.5));
+    let last = Check::new("the distance at the largest n", measured.last(), small)
+        .control("weights of variance ¼", control.last());
     Ok(Outcome::from(slope).check(last).note(FLOOR_NOTE))
 }

@@ -72,13 +72,7 @@ impl SlopePlot {
             .cycle();
         for ((name, curve), color) in self.controls.iter().zip(colors) {
             let label = format!("control: {name}, slope {}", slope(curve));
-            chart = chart.with(
-                measured(&label, curve)
-                    .hollow()
-                    .joined()
-                    .thin()
-                    .color(color),
-            );
+            chart = chart.with(measured(&label, curve).hollow().joined().color(color));
         }
         Figure::from(chart).caption(caption("Accepted slopes", judgement))
     }

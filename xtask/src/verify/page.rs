@@ -1,6 +1,6 @@
 //! `index.html`.
 
-use polyak_claims::{Finding, Verdict};
+use polyak_claims::{Finding, GLOSSARY, Verdict};
 use polyak_report::{Cell, Mark, Page, Section, Table};
 
 use super::{Options, Verified, tally};
@@ -17,7 +17,8 @@ pub(super) fn render(options: &Options, results: &[Verified]) -> String {
     let page = Page::new("polyak: claims checked by experiment")
         .subtitle(tally(results))
         .contents()
-        .section(guide);
+        .section(guide)
+        .section(Section::new("Notation of the bootstrap paper").facts(GLOSSARY));
     results
         .iter()
         .map(|result| section(options, result))
