@@ -6,6 +6,7 @@ use polyak_engine::Rows;
 use polyak_table::Block;
 use serde::{Deserialize, Serialize};
 
+use crate::clusters::scramble;
 use crate::matrix::dot;
 use crate::scaling::Scaling;
 
@@ -115,6 +116,14 @@ impl Batch {
     pub(crate) fn keys(&self, fingerprint: u64, out: &mut Vec<u64>) {
         out.clear();
         out.extend((0..self.rows()).map(|i| self.key(i, fingerprint)));
+    }
+
+    /// The sum of the rows' hashes, of the outcome and the columns.
+    pub(crate) fn checksum(&self) -> u64 {
+        let mix = |hash: u64, value: &f64| hash.rotate_left(7).wrapping_add(value.to_bits());
+        let rows = self.x.chunks_exact(self.dim).zip(&self.y);
+        let hashes = rows.map(|(row, y)| scramble(row.iter().fold(y.to_bits(), mix)));
+        hashes.fold(0, u64::wrapping_add)
     }
 
     /// The rows as the kernel takes them.

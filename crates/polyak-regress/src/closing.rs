@@ -2,10 +2,12 @@
 //!
 //! The caller runs each pass, on one machine or many, and hands back its sums.
 
+use polyak_oracle::Loss;
+
 use crate::error::{Error, Result};
 use crate::matrix::{Square, dot, moved};
 use crate::moments::Columns;
-use crate::sums::{Probe, Sums};
+use crate::sums::{Probe, ROUNDING, Sums};
 
 /// The gap, in standard errors, at which the passes stop.
 pub(crate) const CLOSE_ENOUGH: f64 = 0.05;
@@ -22,9 +24,6 @@ pub(crate) const RUNAWAY: f64 = 0.5;
 
 /// A step that would lower the loss by less than this share of one row's weight gains nothing.
 const FLAT: f64 = 1e-3;
-
-/// Predictors that differ by less than this share of their size are equal but for rounding.
-const ROUNDING: f64 = 64.0 * f64::EPSILON;
 
 /// What a pass found at a point.
 #[derive(Debug, Clone)]
@@ -93,7 +92,12 @@ impl Measured {
 
     /// Whether a long step is asked for that would gain nothing: the mark of separation.
     pub(crate) fn is_runaway(&self, columns: &Columns) -> bool {
-        let row_weight = self.sums.curvature.max(columns.mass) / columns.rows as f64;
+        // Logistic curvature vanishes under complete separation; Poisson loss scales with the counts.
+        let weight = match self.probe.criterion.loss {
+            Loss::Poisson => self.sums.curvature,
+            _ => columns.mass,
+        };
+        let row_weight = weight / columns.rows as f64;
         self.moves_far() && -dot(&self.sums.gradient, &self.step) < FLAT * row_weight
     }
 
@@ -148,14 +152,11 @@ impl Closing {
     /// Takes that pass's sums, and gives the result once no more are needed.
     pub(crate) fn advance(&mut self, sums: Sums, columns: &Columns) -> Result<Option<Closed>> {
         self.passes += 1;
-        let (best, improved) = match self.best.take() {
-            Some(best) if !sums.improves_on(&best.sums) => {
-                let tried = moved(&self.next.point, -1.0, &best.probe.point);
-                self.next.point = moved(
-                    &best.probe.point,
-                    best.sums.backtrack(&tried, &sums),
-                    &tried,
-                );
+        let tried = |best: &Measured| moved(&self.next.point, -1.0, &best.probe.point);
+        let (best, improved) = match self.best.take().map(|best| (tried(&best), best)) {
+            Some((step, best)) if best.sums.rise(&step, &sums) > 0.0 => {
+                self.next.point =
+                    moved(&best.probe.point, best.sums.backtrack(&step, &sums), &step);
                 (best, false)
             }
             None if !sums.is_finite() => {

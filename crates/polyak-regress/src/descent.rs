@@ -111,6 +111,15 @@ impl Descent {
     /// Steps through the rows and adds their curvature, along the main path, to the Hessian.
     pub(crate) fn push(&mut self, batch: &Batch, directions: &[f64], keys: &[u64]) -> Result<()> {
         self.push_frozen(batch, directions, keys)?;
+        self.add_curvature(batch, Square::add_outer)
+    }
+
+    /// Adds the curvature of the rows that were last stepped through, with `add_outer`.
+    pub(crate) fn add_curvature(
+        &mut self,
+        batch: &Batch,
+        add_outer: fn(&mut Square, &[f64], &[f64]),
+    ) -> Result<()> {
         let criterion = self.tuning.criterion;
         let curvature = |(i, &z)| batch.weight(i) * criterion.curvature(z, batch.y[i]);
         let curvatures: Vec<f64> = self
@@ -119,7 +128,7 @@ impl Descent {
             .enumerate()
             .map(curvature)
             .collect();
-        self.tuning.hessian.add_outer(&batch.x, &curvatures);
+        add_outer(&mut self.tuning.hessian, &batch.x, &curvatures);
         if self.rows() >= self.tuning.refresh_at {
             self.tuning.refresh(self.rows())?;
         }

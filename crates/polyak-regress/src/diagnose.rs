@@ -3,6 +3,7 @@
 use crate::closing::{CLOSE_ENOUGH, Closed, Measured};
 use crate::moments::Columns;
 use crate::term::{Convergence, Withheld};
+use crate::ties;
 use crate::warning::{Warning, WarningCode, listed};
 
 /// The gap that quantile loss may keep: its kink leaves the gradient some slack.
@@ -14,11 +15,11 @@ const RUNAWAY_TERM: f64 = 0.01;
 /// The share of a term's variance that may be hidden in rows of full leverage.
 pub(crate) const LONE_SHARE: f64 = 0.2;
 
-/// A smooth density changes little when its bandwidth is quartered; an atom's grows fourfold.
-const TIES_RATIO: f64 = 2.0;
-
-/// Under this many rows, the few that a quantile fit passes through look like ties themselves.
-const TIES_ROWS_PER_TERM: u64 = 50;
+/// For each kept term, the share of its variance that lies in rows, and clusters, of full leverage.
+pub(crate) struct Lone<'a> {
+    pub(crate) rows: &'a [f64],
+    pub(crate) clusters: &'a [f64],
+}
 
 pub(crate) struct Diagnosis<'a> {
     names: &'a [String],
@@ -32,7 +33,7 @@ impl<'a> Diagnosis<'a> {
         names: &'a [String],
         columns: &'a Columns,
         closed: &Closed,
-        lone_shares: &[f64],
+        lone: Lone<'_>,
     ) -> Self {
         let kept = vec![Withheld::Nothing; columns.scaling.dim()];
         let withheld = columns.scaling.spread(&kept, Withheld::All);
@@ -48,7 +49,8 @@ impl<'a> Diagnosis<'a> {
             return diagnosis;
         }
         diagnosis.separation(&closed.last);
-        diagnosis.single_rows(lone_shares);
+        diagnosis.lone(lone.rows, single_rows);
+        diagnosis.lone(lone.clusters, single_cluster);
         diagnosis.ties(&closed.last);
         diagnosis.not_converged(closed);
         diagnosis
@@ -122,20 +124,18 @@ impl<'a> Diagnosis<'a> {
         self.warnings.extend(terms.map(separation));
     }
 
-    fn single_rows(&mut self, lone_shares: &[f64]) {
-        let terms = self.withhold(Withheld::Interval, |j| lone_shares[j] > LONE_SHARE);
-        self.warnings.extend(terms.map(single_rows));
+    fn lone(&mut self, shares: &[f64], warn: fn(Vec<String>) -> Warning) {
+        let terms = self.withhold(Withheld::Interval, |j| shares[j] > LONE_SHARE);
+        self.warnings.extend(terms.map(warn));
     }
 
     fn ties(&mut self, last: &Measured) {
-        let ratio = last.sums.narrow_curvature / last.sums.curvature;
-        let enough_rows = self.columns.rows >= TIES_ROWS_PER_TERM * last.step.len() as u64;
-        if ratio > TIES_RATIO && enough_rows {
+        if let Some((narrowing, ratio)) = ties::find(last.probe.criterion, &last.sums) {
             let message = format!(
-                "Many outcomes equal their fitted quantile: the residuals' density is {ratio:.1} \
-                 times as high at a quarter of the bandwidth, where smooth data give about 1. \
-                 The intervals assume a smooth density, and may be far off. For counts use the \
-                 poisson family; for rounded values, add noise within the rounding."
+                "The outcomes are tied near the fitted quantile: at 1/{narrowing} of the bandwidth \
+                 the residuals' density is {ratio:.1} times as high, where smooth data give about \
+                 1. The intervals and the gap assume a smooth density, and may be far off. For \
+                 counts use the poisson family; for rounded values, add noise within the rounding."
             );
             self.warnings
                 .push(Warning::new(WarningCode::Ties, Vec::new(), message));
@@ -189,9 +189,20 @@ pub(crate) fn single_rows(terms: Vec<String>) -> Warning {
     Warning::new(WarningCode::SingleRow, terms, message)
 }
 
+pub(crate) fn single_cluster(terms: Vec<String>) -> Warning {
+    let message = format!(
+        "A single cluster decides {}: its leverage is over 0.99, as for a level that lies in one \
+         cluster. The fit follows that cluster whatever its noise, so the interval is withheld. \
+         The other terms' intervals hold. For this one, merge levels so that each has several \
+         clusters.",
+        listed(&terms)
+    );
+    Warning::new(WarningCode::SingleCluster, terms, message)
+}
+
 pub(crate) fn separation(terms: Vec<String>) -> Warning {
     let message = format!(
-        "No finite estimate exists for {}: each Newton step moves it as far as the last, while \
+        "No finite estimate exists for {}: the Newton steps stay as long as ever, though \
          the loss has stopped falling. Some rows' outcome is predicted perfectly, as in a level \
          with no events, so the numbers are withheld. Merge that level with another, or leave \
          out the term or those rows.",

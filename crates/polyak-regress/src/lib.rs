@@ -25,6 +25,7 @@ mod closing;
 mod clusters;
 mod descent;
 mod diagnose;
+mod lone;
 mod moments;
 mod newton;
 mod pilot;
@@ -33,6 +34,7 @@ mod residuals;
 mod shares;
 mod solution;
 mod split;
+mod ties;
 
 // The ways to run them.
 pub mod partition;

@@ -57,6 +57,10 @@ impl Square {
         &self.values[i * self.dim..][..self.dim]
     }
 
+    pub(crate) fn row_mut(&mut self, i: usize) -> &mut [f64] {
+        &mut self.values[i * self.dim..][..self.dim]
+    }
+
     pub(crate) fn diagonal(&self) -> impl Iterator<Item = f64> {
         (0..self.dim).map(|i| self.get(i, i))
     }

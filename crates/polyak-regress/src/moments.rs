@@ -4,6 +4,7 @@ use polyak_table::Design;
 use serde::{Deserialize, Serialize};
 
 use crate::batch::Batch;
+use crate::choice::Family;
 use crate::criterion::Criterion;
 use crate::error::{Error, Result};
 use crate::matrix::{Square, add_scaled};
@@ -24,11 +25,22 @@ struct Span(f64, f64);
 impl Span {
     const EMPTY: Self = Self(f64::INFINITY, f64::NEG_INFINITY);
 
-    #[inline]
+    fn of_columns(batch: &Batch) -> impl Iterator<Item = Self> {
+        let (mut lows, mut highs) = (batch.row(0).to_vec(), batch.row(0).to_vec());
+        for row in batch.x.chunks_exact(batch.dim) {
+            for ((low, high), &value) in lows.iter_mut().zip(&mut highs).zip(row) {
+                // Unlike `min` and `max`, these comparisons become single vector instructions.
+                *low = if value < *low { value } else { *low };
+                *high = if value > *high { value } else { *high };
+            }
+        }
+        lows.into_iter()
+            .zip(highs)
+            .map(|(low, high)| Self(low, high))
+    }
+
     fn cover(&mut self, low: f64, high: f64) {
-        // Unlike `min` and `max`, these comparisons become single vector instructions.
-        self.0 = if low < self.0 { low } else { self.0 };
-        self.1 = if high > self.1 { high } else { self.1 };
+        *self = Self(self.0.min(low), self.1.max(high));
     }
 
     fn size(self) -> f64 {
@@ -65,6 +77,8 @@ pub(crate) struct Moments {
     spans: Vec<Span>,
     /// Σa, Σa·y and Σa·offset, for prior weights a.
     totals: [f64; 3],
+    /// The sum of the rows' hashes, which their order does not change.
+    fingerprint: u64,
 }
 
 /// What the first pass tells the later ones.
@@ -79,8 +93,10 @@ pub(crate) struct Columns {
     /// The sum and the largest of the rows' weights in `gram`.
     pub(crate) mass: f64,
     pub(crate) heaviest: f64,
-    /// The intercept of a fit with no other term, if the design has one.
+    /// Where the intercept starts, if the design has one: at the fit with no other term.
     pub(crate) intercept: Option<f64>,
+    /// A hash of the rows. It keys their bootstrap weights, so that other shards' are independent.
+    pub(crate) fingerprint: u64,
 }
 
 impl Columns {
@@ -107,46 +123,45 @@ impl Moments {
 
     fn of_batch(batch: &Batch, criterion: Criterion) -> Self {
         let dim = batch.dim;
-        let origin = batch.row(0).to_vec();
-        let (mut mean, mut spans) = (vec![0.0; dim], vec![Span::EMPTY; dim + 3]);
-        let (mut weights, mut totals) = (Vec::with_capacity(batch.rows()), [0.0; 3]);
-        let mut centred = Vec::with_capacity(batch.x.len());
-        for (i, row) in batch.x.chunks_exact(dim).enumerate() {
+        let (mut others, mut totals) = ([Span::EMPTY; 3], [0.0; 3]);
+        let (mut weights, mut heaviest) = (Vec::with_capacity(batch.rows()), 0);
+        for (i, &y) in batch.y.iter().enumerate() {
             let (a, exposure) = (batch.weight(i), criterion.exposure(batch.offset(i)));
             weights.push(a * exposure);
-            centred.extend(
-                row.iter()
-                    .zip(&origin)
-                    .map(|(value, origin)| value - origin),
-            );
-            add_scaled(&mut mean, a * exposure, &centred[i * dim..]);
-            add_scaled(&mut totals, a, &[1.0, batch.y[i], batch.offset(i)]);
-            let (columns, others) = spans.split_at_mut(dim);
-            columns
-                .iter_mut()
-                .zip(row)
-                .for_each(|(span, &value)| span.cover(value, value));
+            heaviest = if weights[i] > weights[heaviest] {
+                i
+            } else {
+                heaviest
+            };
+            add_scaled(&mut totals, a, &[1.0, y, batch.offset(i)]);
             others
                 .iter_mut()
-                .zip([batch.y[i], a, exposure])
+                .zip([y, a, exposure])
                 .for_each(|(span, value)| span.cover(value, value));
+        }
+        // The heaviest row is within √rows standard deviations of the mean, so few digits are lost.
+        let origin = batch.row(heaviest).to_vec();
+        let (mut mean, mut shifted) = (vec![0.0; dim], batch.x.clone());
+        for (row, &weight) in shifted.chunks_exact_mut(dim).zip(&weights) {
+            for ((value, origin), total) in row.iter_mut().zip(&origin).zip(&mut mean) {
+                *value -= origin;
+                *total += weight * *value;
+            }
         }
         let mass = weights.iter().sum::<f64>().max(f64::MIN_POSITIVE);
         mean.iter_mut().for_each(|total| *total /= mass);
-        centred
-            .chunks_exact_mut(dim)
-            .for_each(|row| add_scaled(row, -1.0, &mean));
         let mut products = Square::zeros(dim);
-        products.add_lower(&centred, &weights);
-        let rows = batch.rows() as u64;
+        products.add_lower(&shifted, &weights);
+        products.add_lower(&mean, &[-mass]);
         Self {
-            rows,
+            rows: batch.rows() as u64,
             mass,
             origin,
             mean,
             products,
-            spans,
+            spans: Span::of_columns(batch).chain(others).collect(),
             totals,
+            fingerprint: batch.checksum(),
         }
     }
 
@@ -171,6 +186,7 @@ impl Moments {
             .for_each(|(ours, theirs)| ours.cover(theirs.0, theirs.1));
         self.mass += other.mass;
         self.rows += other.rows;
+        self.fingerprint = self.fingerprint.wrapping_add(other.fingerprint);
     }
 
     /// Centres and scales the columns, and drops the collinear ones.
@@ -213,6 +229,7 @@ impl Moments {
             mass: self.mass,
             heaviest: self.spans[dim + 1].1 * self.spans[dim + 2].1,
             intercept: centred.then(|| self.intercept(options)),
+            fingerprint: self.fingerprint,
             scaling,
         })
     }
@@ -220,11 +237,13 @@ impl Moments {
     fn intercept(&self, options: &Options) -> f64 {
         let [weight, outcome, offset] = self.totals;
         match options.family {
-            crate::Family::Logistic => {
+            Family::Logistic => {
                 (outcome / (weight - outcome)).ln().clamp(-30.0, 30.0) - offset / weight
             }
-            crate::Family::Poisson => (outcome / self.mass).ln(),
-            _ => (outcome - offset) / weight,
+            Family::Poisson => (outcome / self.mass).ln(),
+            Family::Linear => (outcome - offset) / weight,
+            // The mean is not robust. The pilot finds these families' start among the residuals.
+            Family::Quantile | Family::Huber => 0.0,
         }
     }
 

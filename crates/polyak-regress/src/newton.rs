@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Result};
 use crate::matrix::{Square, add_scaled, dot, moved};
-use crate::sums::{Probe, Sums};
+use crate::sums::{Probe, ROUNDING, Sums};
 use crate::view::View;
 
 const MAX_PASSES: usize = 100;
@@ -61,7 +61,9 @@ pub(crate) fn minimise(probe: &mut Probe, rows: &View<'_>, penalty: Penalty<'_>)
         let from = probe.point.clone();
         let mut step = sums.newton_step(&sums.hessian.inverse()?);
         let decrement = -dot(&sums.gradient, &step);
-        if decrement <= LAST_STEP * sums.dispersion() {
+        if decrement <= LAST_STEP * sums.dispersion()
+            || sums.misfit <= ROUNDING * sums.largest_predictor
+        {
             probe.point = moved(&from, 1.0, &step);
             return Ok(sums);
         }
@@ -74,7 +76,7 @@ pub(crate) fn minimise(probe: &mut Probe, rows: &View<'_>, penalty: Penalty<'_>)
             }
             passes += 1;
             let trial = measure(probe)?;
-            if trial.is_finite() && trial.loss < sums.loss {
+            if sums.rise(&step, &trial) < 0.0 {
                 break trial;
             }
             let shorter = sums.backtrack(&step, &trial);

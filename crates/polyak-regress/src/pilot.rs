@@ -2,9 +2,8 @@
 
 use polyak_oracle::Loss;
 
-use crate::batch::Batch;
 use crate::choice::Family;
-use crate::clusters::scramble;
+
 use crate::criterion::Criterion;
 use crate::error::Result;
 use crate::matrix::Square;
@@ -31,8 +30,6 @@ pub(crate) struct Pilot {
     /// The Hessian of one average row, h̄·XᵀX/n.
     pub(crate) floor: Square,
     pub(crate) rows: u64,
-    /// A hash of the rows, which keys their bootstrap weights.
-    pub(crate) fingerprint: u64,
 }
 
 struct Solver<'a> {
@@ -66,7 +63,6 @@ impl Pilot {
             floor: solver.average_row.scaled(sums.mean_curvature()),
             hessian: sums.hessian,
             rows: rows.rows(),
-            fingerprint: fingerprint(rows)?,
         })
     }
 
@@ -169,18 +165,4 @@ impl Solver<'_> {
         }
         Ok(residuals.quantile(0.75) - residuals.quantile(0.25))
     }
-}
-
-/// A hash of the outcomes and the last column, in order. Standardising ties that column to the
-/// rows outside the pilot too.
-pub(crate) fn fingerprint(rows: &View<'_>) -> Result<u64> {
-    let add = |hash: &mut u64, batch: &Batch| {
-        for (row, y) in batch.x.chunks_exact(batch.dim).zip(&batch.y) {
-            *hash =
-                scramble(hash.wrapping_add(y.to_bits()) ^ scramble(row[batch.dim - 1].to_bits()));
-        }
-    };
-    let mut hash = rows.rows();
-    rows.fold(0, || 1, add, |part| hash = scramble(hash ^ part))?;
-    Ok(hash)
 }

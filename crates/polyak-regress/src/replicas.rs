@@ -13,6 +13,7 @@ use crate::batch::Batch;
 use crate::criterion::Criterion;
 use crate::descent;
 use crate::error::Result;
+use crate::lone::{self, ClusterMeans, FULL_LEVERAGE};
 use crate::matrix::{Square, add_scaled, dot};
 use crate::scaling::Scaling;
 use crate::shares::Shares;
@@ -21,9 +22,6 @@ use crate::view::View;
 
 /// The share of R that comes from all the rows, and so cannot miss a direction.
 const WHOLE_SHARE: f64 = 0.01;
-
-/// A row with this much leverage is fitted exactly, whatever its outcome.
-const FULL_LEVERAGE: f64 = 0.99;
 
 /// The weights that are drawn at a time for an exact sum.
 const TILE_WEIGHTS: usize = 1 << 16;
@@ -51,12 +49,14 @@ pub(crate) struct Spread {
     pub(crate) shares: Shares,
     /// For each term, the share of its model-based variance that rows of full leverage supply.
     pub(crate) lone_shares: Vec<f64>,
+    pub(crate) cluster_means: ClusterMeans,
 }
 
 impl Spread {
     pub(crate) fn absorb(&mut self, other: &Self) {
         add_scaled(&mut self.brackets, 1.0, &other.brackets);
         self.shares.absorb(&other.shares);
+        self.cluster_means.absorb(&other.cluster_means);
         add_scaled(&mut self.lone_shares, 1.0, &other.lone_shares);
     }
 }
@@ -65,8 +65,9 @@ impl Spread {
 #[derive(Default)]
 struct Assessed {
     predictors: Vec<f64>,
-    /// a·g.
+    /// a·g and a·h.
     slopes: Vec<f64>,
+    curvatures: Vec<f64>,
     keys: Vec<u64>,
     /// The rows that enter the exact sum, and step with weight 1 if at all.
     exact: Vec<bool>,
@@ -105,6 +106,7 @@ impl Plan {
             brackets: vec![0.0; self.replicas * scaling.dim()],
             shares: Shares::new(pass.units.clone(), self.clustered),
             lone_shares: vec![0.0; scaling.dim()],
+            cluster_means: ClusterMeans::default(),
         };
         pilot.pipeline(
             |batch, assessed| pass.assess(batch, f64::NEG_INFINITY, assessed),
@@ -165,6 +167,7 @@ impl Pass<'_> {
         batch.keys(plan.fingerprint, &mut out.keys);
         plan.inverse.apply_rows(&batch.x, &mut out.influences);
         out.slopes.clear();
+        out.curvatures.clear();
         out.exact.clear();
         out.lone_shares = vec![0.0; batch.dim];
         for (i, solved) in out.influences.chunks_exact_mut(batch.dim).enumerate() {
@@ -174,9 +177,16 @@ impl Pass<'_> {
             );
             let reach = a * dot(batch.row(i), solved);
             out.slopes.push(a * local.slope);
+            out.curvatures.push(a * local.curvature);
             out.exact.push(reach * local.stiffness > exact_over);
             if reach * local.curvature > FULL_LEVERAGE {
-                self.add_lone(solved, a * local.curvature, &mut out.lone_shares);
+                lone::add_share(
+                    &mut out.lone_shares,
+                    solved,
+                    a * local.curvature,
+                    self.scaling,
+                    &self.units,
+                );
             }
             let factor = a * plan.criterion.share_of(local.curvature);
             solved.iter_mut().for_each(|value| *value *= factor);
@@ -197,19 +207,12 @@ impl Pass<'_> {
             );
         }
     }
-
-    fn add_lone(&self, solved: &[f64], curvature: f64, shares: &mut [f64]) {
-        let mut influence = solved.to_vec();
-        self.scaling.unscale(&mut influence);
-        for ((share, e), unit) in shares.iter_mut().zip(influence).zip(&self.units) {
-            *share += curvature * (e / unit).powi(2);
-        }
-    }
 }
 
 impl Assessed {
     fn add_to(&self, spread: &mut Spread, batch: &Batch) {
         spread.shares.add(&self.influences, &batch.clusters);
+        spread.cluster_means.add(batch, &self.curvatures);
         add_scaled(&mut spread.brackets, 1.0, &self.brackets);
         add_scaled(&mut spread.lone_shares, 1.0, &self.lone_shares);
     }

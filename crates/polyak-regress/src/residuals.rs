@@ -5,7 +5,7 @@ use statrs::distribution::{Continuous, ContinuousCDF, Normal};
 
 use crate::batch::Batch;
 use crate::error::{Error, Result};
-use crate::matrix::dot;
+
 use crate::options::HUBER_TUNING;
 use crate::view::View;
 
@@ -15,7 +15,7 @@ const SAMPLE_ROWS: u64 = 1 << 17;
 /// The interquartile range of the normal law.
 const NORMAL_IQR: f64 = 1.35;
 
-/// A spread below this share of the outcome's size is rounding error.
+/// A spread below this share of the predictors' size is rounding error.
 const ROUNDING: f64 = 1e-14;
 
 /// How fast the bandwidth shrinks with the rows: for smoothing the loss, and for a density.
@@ -35,9 +35,10 @@ impl Residuals {
         let (sample, _) = rows.split_at(SAMPLE_ROWS);
         let (mut sorted, mut size) = (Vec::new(), 0.0);
         let add = |(residuals, size): &mut (Vec<f64>, f64), batch: &Batch| {
-            let residual = |i: usize| batch.y[i] - batch.offset(i) - dot(batch.row(i), theta);
-            residuals.extend((0..batch.rows()).map(residual));
-            *size += batch.y.iter().map(|y| y.abs()).sum::<f64>();
+            let mut predictors = Vec::new();
+            batch.predictors(theta, &mut predictors);
+            residuals.extend(batch.y.iter().zip(&predictors).map(|(y, z)| y - z));
+            *size += predictors.iter().map(|z| z.abs()).sum::<f64>();
         };
         sample.fold(0, Default::default, add, |part| {
             sorted.extend(part.0);
@@ -73,12 +74,12 @@ impl Residuals {
             .max(self.resolution)
     }
 
-    /// The mean size, without the outer hundredths: one wild outcome must not set the bandwidth.
+    /// The mean size, without the outer twentieths: wild outcomes must not set the bandwidth.
     fn typical_size(&self) -> f64 {
         let cut = self
             .sorted
             .len()
-            .div_ceil(100)
+            .div_ceil(20)
             .min((self.sorted.len() - 1) / 2);
         let trimmed = mean_size(&self.sorted[cut..self.sorted.len() - cut]);
         if trimmed > self.resolution {

@@ -18,6 +18,9 @@ use crate::shares::Shares;
 use crate::term::{Convergence, PathPoint, Term, Withheld};
 use crate::warning::Warning;
 
+/// The standard deviation of fewer replicas is so noisy that their number limits ν.
+const FEW_REPLICAS: usize = 100;
+
 /// A fitted regression: the estimate, its bootstrap replicas and its diagnoses. It holds no rows.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Fit {
@@ -149,8 +152,8 @@ impl Fit {
     /// If the level is not between 0 and 1, or needs more replicas than the fit has. The sandwich
     /// interval needs a fit of independent rows that was not streamed or merged.
     pub fn terms_at(&self, level: f64, kind: IntervalKind) -> Result<Vec<Term>> {
-        interval::check(level, kind, self.replicas())?;
         let std_errors = self.std_errors(kind)?;
+        interval::check(level, kind, self.replicas())?;
         let replicas = self.original_replicas();
         let effective_rows = self.effective_rows_for(kind);
         let mut terms = self.bare_terms();
@@ -247,9 +250,15 @@ impl Fit {
     pub(crate) fn effective_rows(&self) -> Vec<f64> {
         match self.options.plain {
             Some(_) => vec![f64::INFINITY; self.scaling.terms],
-            None => self
-                .scaling
-                .spread(&self.shares.effective_rows(), f64::INFINITY),
+            None => {
+                let mut effective = self.shares.effective_rows();
+                if (2..FEW_REPLICAS).contains(&self.replicas()) {
+                    effective
+                        .iter_mut()
+                        .for_each(|rows| *rows = rows.min(self.replicas() as f64));
+                }
+                self.scaling.spread(&effective, f64::INFINITY)
+            }
         }
     }
 

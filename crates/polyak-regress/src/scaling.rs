@@ -7,6 +7,8 @@ use crate::matrix::{Square, add_scaled, dot};
 /// A column is collinear if the earlier ones leave less than this share of it unexplained.
 const LEAST_PIVOT: f64 = 1e-10;
 
+const LOOP_VALUES: usize = 128;
+
 /// x̃ = (x\[kept\] − centre)/scale. Only a design with an intercept is centred. The intercept is
 /// then the first column, with centre 0 and scale 1.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -82,14 +84,23 @@ impl Scaling {
 
     /// Appends the standardised form of the design's rows `x`.
     pub(crate) fn standardise(&self, x: &[f64], out: &mut Vec<f64>) {
-        let factors = self.reciprocals();
-        let shift = |(value, (centre, factor)): (f64, (&f64, &f64))| (value - centre) * factor;
-        for row in x.chunks_exact(self.terms) {
-            let columns = self.centre.iter().zip(&factors);
-            if self.dim() == self.terms {
-                out.extend(row.iter().copied().zip(columns).map(shift));
-            } else {
-                out.extend(self.kept.iter().map(|&j| row[j]).zip(columns).map(shift));
+        let (start, factors) = (out.len(), self.reciprocals());
+        if self.dim() == self.terms {
+            out.extend_from_slice(x);
+        } else {
+            for row in x.chunks_exact(self.terms) {
+                out.extend(self.kept.iter().map(|&j| row[j]));
+            }
+        }
+        if self.centre.iter().all(|&c| c == 0.0) && factors.iter().all(|&f| f == 1.0) {
+            return;
+        }
+        // Several rows to a loop, which then runs on whole vectors however few the terms.
+        let rows = (LOOP_VALUES / self.dim()).max(1);
+        let (centres, factors) = (self.centre.repeat(rows), factors.repeat(rows));
+        for values in out[start..].chunks_mut(centres.len()) {
+            for ((value, centre), factor) in values.iter_mut().zip(&centres).zip(&factors) {
+                *value = (*value - centre) * factor;
             }
         }
     }

@@ -3,7 +3,7 @@
 use polyak_table::{Counts, Design};
 
 use crate::closing::{Closed, Closing};
-use crate::diagnose::Diagnosis;
+use crate::diagnose::{Diagnosis, Lone};
 use crate::error::Result;
 use crate::moments::Columns;
 use crate::options::Options;
@@ -51,19 +51,29 @@ impl Problem {
             replicas: self.options.replicas,
             seed: self.options.seed,
             clustered: self.options.cluster().is_some(),
-            fingerprint: pilot.fingerprint,
+            fingerprint: self.columns.fingerprint,
         };
         Solution { closed, plan }
     }
 
-    pub(crate) fn finish(&self, solution: &Solution, spread: Spread, trail: &Trail) -> Result<Fit> {
+    pub(crate) fn finish(
+        &self,
+        solution: &Solution,
+        mut spread: Spread,
+        trail: &Trail,
+    ) -> Result<Fit> {
         let Solution { closed, plan } = solution;
-        let diagnosis = Diagnosis::new(
-            self.design.names(),
-            &self.columns,
-            closed,
-            &spread.lone_shares,
-        );
+        let lone_clusters = spread
+            .cluster_means
+            .lone_shares(&plan.inverse, &self.columns.scaling);
+        let means = &spread.cluster_means;
+        let leverages = means.leverages(&plan.inverse, &self.columns.scaling, plan.rows);
+        spread.shares.allow_for(&leverages);
+        let lone = Lone {
+            rows: &spread.lone_shares,
+            clusters: &lone_clusters,
+        };
+        let diagnosis = Diagnosis::new(self.design.names(), &self.columns, closed, lone);
         let fit = Fit {
             options: self.options.clone(),
             design: self.design.clone(),

@@ -6,10 +6,14 @@ use crate::batch::Batch;
 use crate::criterion::{Criterion, kernel};
 use crate::error::Result;
 use crate::matrix::{Square, add_scaled, all_finite, dot};
+use crate::ties::NARROWINGS;
 use crate::view::View;
 
-/// Losses that differ by less than this share of their terms' sizes are taken as equal.
+/// A difference of losses under this share of their terms' sizes may be rounding error.
 const LOSS_ROUNDING: f64 = 1e-12;
+
+/// Predictors that differ by less than this share of their size are equal but for rounding.
+pub(crate) const ROUNDING: f64 = 64.0 * f64::EPSILON;
 
 /// What a pass is to measure.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -36,8 +40,8 @@ pub(crate) struct Sums {
     pub(crate) curvature: f64,
     pub(crate) mass: f64,
     pub(crate) squares: f64,
-    /// Under quantile loss, Σa·h with a quarter of the bandwidth.
-    pub(crate) narrow_curvature: f64,
+    /// Under quantile loss, Σa·h with narrower bandwidths.
+    pub(crate) narrow_curvatures: [f64; NARROWINGS.len()],
     /// The largest |z|, and the largest distance in z from a row to its own best fit.
     pub(crate) largest_predictor: f64,
     pub(crate) misfit: f64,
@@ -110,7 +114,8 @@ impl Probe {
             sums.misfit = sums.misfit.max(misfit.abs());
             sums.largest_predictor = sums.largest_predictor.max(z.abs());
             if criterion.tau().is_some() {
-                sums.narrow_curvature += a * kernel(z - y, criterion.bandwidth / 4.0);
+                let densities = NARROWINGS.map(|by| kernel(z - y, criterion.bandwidth / by));
+                add_scaled(&mut sums.narrow_curvatures, a, &densities);
             }
         }
         sums.curvature += curvatures.iter().sum::<f64>();
@@ -134,7 +139,7 @@ impl Sums {
         self.curvature += other.curvature;
         self.mass += other.mass;
         self.squares += other.squares;
-        self.narrow_curvature += other.narrow_curvature;
+        add_scaled(&mut self.narrow_curvatures, 1.0, &other.narrow_curvatures);
         self.largest_predictor = self.largest_predictor.max(other.largest_predictor);
         self.misfit = self.misfit.max(other.misfit);
     }
@@ -143,9 +148,17 @@ impl Sums {
         all_finite(&[self.loss, self.squares]) && self.hessian.is_finite() && self.meat.is_finite()
     }
 
-    /// Whether this point is no worse than an earlier one, but for rounding.
-    pub(crate) fn improves_on(&self, earlier: &Self) -> bool {
-        self.is_finite() && self.loss <= earlier.loss + LOSS_ROUNDING * earlier.loss_size
+    /// How much the loss rises along `step`, from `self` to `trial`. Where that is lost in the
+    /// losses' rounding, as it is beside one wild outcome, the two gradients tell.
+    pub(crate) fn rise(&self, step: &[f64], trial: &Self) -> f64 {
+        let rise = trial.loss - self.loss;
+        if !trial.is_finite() {
+            f64::INFINITY
+        } else if rise.abs() > LOSS_ROUNDING * self.loss_size {
+            rise
+        } else {
+            0.5 * (dot(&self.gradient, step) + dot(&trial.gradient, step))
+        }
     }
 
     pub(crate) fn newton_step(&self, inverse_hessian: &Square) -> Vec<f64> {
@@ -170,7 +183,7 @@ impl Sums {
     /// minimum of the parabola through both, kept from a tenth to a half.
     pub(crate) fn backtrack(&self, step: &[f64], trial: &Self) -> f64 {
         let descent = -dot(&self.gradient, step);
-        let minimum = 0.5 * descent / (trial.loss - self.loss + descent);
+        let minimum = 0.5 * descent / (self.rise(step, trial) + descent);
         if minimum > 0.1 { minimum.min(0.5) } else { 0.1 }
     }
 }

@@ -19,8 +19,8 @@ pub struct Term {
     pub upper: Option<f64>,
     /// One minus the level at which the interval would just reach zero.
     pub p_value: Option<f64>,
-    /// ν, the number of rows or clusters that effectively decide the term. Plain fits and the
-    /// sandwich interval do not count it.
+    /// ν, the number of rows or clusters that effectively decide the term; under 100
+    /// replicas, at most their number. Plain fits and the sandwich interval do not count it.
     pub effective_rows: Option<f64>,
 }
 

@@ -13,11 +13,14 @@ use crate::error::Result;
 use crate::progress::Monitor;
 use crate::scaling::Scaling;
 
-/// A piece holds about this many values, so that it stays in the cache with its products.
-const PIECE_VALUES: usize = 1 << 15;
+/// The rows that are read at a time. They stay in the cache through the sweeps made over them.
+const TILE_ROWS: u64 = 256;
 
-/// The pieces that one task of a fold reads into one accumulator.
-const PIECES_PER_TASK: usize = 4;
+/// A piece holds about this many values: enough for the kernel to share among threads.
+const PIECE_VALUES: u64 = 1 << 15;
+
+/// The tiles that one task of a fold reads into one accumulator.
+const TILES_PER_TASK: usize = 16;
 
 /// The values that a thread's waiting accumulators may hold.
 const WAITING_VALUES: usize = 1 << 19;
@@ -104,7 +107,7 @@ impl<'a> View<'a> {
         Self::new(Store::Batch(batch))
     }
 
-    /// Reports each piece read, and stops when told to.
+    /// Reports the rows read, and stops when told to.
     pub(crate) fn monitored(mut self, monitor: &'a Monitor) -> Self {
         self.monitor = Some(monitor);
         self
@@ -145,31 +148,29 @@ impl<'a> View<'a> {
         self.extra.map_or(0, |extra| extra.rows() as u64)
     }
 
-    fn piece_rows(&self) -> u64 {
-        256 * (PIECE_VALUES / 256 / self.dim().max(1)).clamp(1, 8) as u64
+    /// The number of runs of `size` positions: the range's, then the extra rows'.
+    fn runs(&self, size: u64) -> usize {
+        ((self.range.end - self.range.start).div_ceil(size) + self.extra_rows().div_ceil(size))
+            as usize
     }
 
-    fn own_pieces(&self) -> usize {
-        (self.range.end - self.range.start).div_ceil(self.piece_rows()) as usize
-    }
-
-    fn pieces(&self) -> usize {
-        self.own_pieces() + self.extra_rows().div_ceil(self.piece_rows()) as usize
-    }
-
-    fn read(&self, piece: usize, buffer: &mut Buffer) -> Result<()> {
-        let within = |range: &Range<u64>, piece: usize| {
-            let start = range.start + piece as u64 * self.piece_rows();
-            start..range.end.min(start + self.piece_rows())
-        };
-        buffer.batch.clear();
-        match (self.extra, piece.checked_sub(self.own_pieces())) {
-            (Some(extra), Some(piece)) => {
-                Store::Batch(extra).read(within(&(0..self.extra_rows()), piece), &[], buffer)?;
+    fn read(&self, run: usize, size: u64, buffer: &mut Buffer) -> Result<()> {
+        let own = (self.range.end - self.range.start).div_ceil(size);
+        let (store, start, end, skip) = match (self.extra, (run as u64).checked_sub(own)) {
+            (Some(extra), Some(run)) => {
+                (Store::Batch(extra), run * size, self.extra_rows(), &[][..])
             }
-            _ => self
-                .store
-                .read(within(&self.range, piece), self.skip, buffer)?,
+            _ => (
+                self.store,
+                self.range.start + run as u64 * size,
+                self.range.end,
+                self.skip,
+            ),
+        };
+        let end = end.min(start + size);
+        buffer.batch.clear();
+        for first in (start..end).step_by(TILE_ROWS as usize) {
+            store.read(first..end.min(first + TILE_ROWS), skip, buffer)?;
         }
         self.monitor.map_or(Ok(()), |monitor| {
             monitor.advance(buffer.batch.rows() as u64)
@@ -186,7 +187,7 @@ impl<'a> View<'a> {
         Ok(buffer.batch)
     }
 
-    /// Reads every piece into accumulators of about `size` values, and hands them over in order.
+    /// Reads every row into accumulators of about `size` values, and hands them over in order.
     pub(crate) fn fold<T: Send>(
         &self,
         size: usize,
@@ -194,12 +195,13 @@ impl<'a> View<'a> {
         add: impl Fn(&mut T, &Batch) + Sync,
         mut absorb: impl FnMut(T),
     ) -> Result<()> {
-        let tasks = self.pieces().div_ceil(PIECES_PER_TASK);
+        let tiles = self.runs(TILE_ROWS);
+        let tasks = tiles.div_ceil(TILES_PER_TASK);
         let at_once = rayon::current_num_threads() * (WAITING_VALUES / size.max(1)).clamp(1, 32);
         let run = |buffer: &mut Buffer, task: usize| {
             let mut total = new();
-            for piece in (task * PIECES_PER_TASK..self.pieces()).take(PIECES_PER_TASK) {
-                self.read(piece, buffer)?;
+            for tile in (task * TILES_PER_TASK..tiles).take(TILES_PER_TASK) {
+                self.read(tile, TILE_ROWS, buffer)?;
                 if buffer.batch.rows() > 0 {
                     add(&mut total, &buffer.batch);
                 }
@@ -221,15 +223,14 @@ impl<'a> View<'a> {
         mut consume: impl FnMut(&Batch, &T) -> Result<()> + Send,
     ) -> Result<()> {
         type Wave<T> = Vec<(Buffer, T)>;
+        let size = TILE_ROWS * (PIECE_VALUES / TILE_ROWS / self.dim() as u64).clamp(1, 8);
+        let pieces = self.runs(size);
         let fill = |first: usize, wave: &mut Wave<T>| -> Result<()> {
-            wave.resize_with(
-                self.pieces().saturating_sub(first).min(WAVE),
-                Default::default,
-            );
+            wave.resize_with(pieces.saturating_sub(first).min(WAVE), Default::default);
             wave.par_iter_mut()
                 .enumerate()
                 .try_for_each(|(i, (buffer, prepared))| {
-                    self.read(first + i, buffer)?;
+                    self.read(first + i, size, buffer)?;
                     if buffer.batch.rows() > 0 {
                         prepare(&buffer.batch, prepared);
                     }
@@ -241,7 +242,7 @@ impl<'a> View<'a> {
             filled.try_for_each(|(buffer, prepared)| consume(&buffer.batch, prepared))
         };
         let (mut ready, mut next) = (Wave::new(), Wave::new());
-        for first in (0..self.pieces() + WAVE).step_by(WAVE) {
+        for first in (0..pieces + WAVE).step_by(WAVE) {
             let (drained, filled) = rayon::join(|| drain(&mut ready), || fill(first, &mut next));
             drained.and(filled)?;
             std::mem::swap(&mut ready, &mut next);

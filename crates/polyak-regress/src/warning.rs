@@ -28,6 +28,8 @@ pub enum WarningCode {
     Outlier,
     /// Merged shards differ by more than their errors allow.
     ShardsDisagree,
+    /// One cluster decides a term, so its error cannot be measured.
+    SingleCluster,
 }
 
 impl WarningCode {
@@ -37,6 +39,7 @@ impl WarningCode {
             Self::Collinear => "collinear",
             Self::Separation => "separation",
             Self::SingleRow => "single-row",
+            Self::SingleCluster => "single-cluster",
             Self::Ties => "ties",
             Self::NotConverged => "not-converged",
             Self::PerfectFit => "perfect-fit",

@@ -113,15 +113,53 @@ fn a_baseline_with_one_row_spoils_every_contrast() {
 }
 
 #[test]
-fn the_median_of_counts_is_tied() {
-    let fit = Table::sample(10_000).fit(model(Family::Quantile, "k ~ factor(g)"));
-    assert!(
-        fit.warnings()
+fn a_level_within_one_cluster_has_no_interval() {
+    let table = Table::sample(8000);
+    let table = table.with("site", |i| table.column("site")[i] % 20.0);
+    let table = table.with("treated", |i| f64::from(table.column("site")[i] == 3.0));
+    let fit = table.fit(linear("shared ~ x + treated").cluster("site"));
+    assert_warns(&fit, WarningCode::SingleCluster, &["treated"]);
+    assert!(term(&fit, "treated").upper.is_none() && term(&fit, "x").upper.is_some());
+    let fixed = table.fit(model(Family::Logistic, "b ~ x + factor(site)").cluster("site"));
+    assert_eq!(
+        fixed
+            .terms()
             .iter()
-            .any(|warning| warning.code == WarningCode::Ties),
-        "{:?}",
-        fit.warnings()
+            .filter(|term| term.upper.is_some())
+            .count(),
+        1
     );
+}
+
+#[test]
+fn the_quantiles_of_counts_are_tied() {
+    for (rows, tau) in [(1000, 0.5), (10_000, 0.5), (10_000, 0.9)] {
+        let fit = Table::sample(rows).fit(
+            model(Family::Quantile, "k ~ factor(g)")
+                .tau(tau)
+                .replicas(50),
+        );
+        assert!(
+            fit.warnings()
+                .iter()
+                .any(|warning| warning.code == WarningCode::Ties),
+            "{rows} {tau}: {:?}",
+            fit.warnings()
+        );
+    }
+}
+
+#[test]
+fn quantiles_of_a_smooth_outcome_warn_of_nothing() {
+    let table = Table::sample(20_000);
+    for rows in [60, 150, 400, 1500, 2500, 20_000] {
+        for tau in [0.1, 0.5, 0.75] {
+            let fit = table
+                .select(0..rows)
+                .fit(model(Family::Quantile, "y ~ x + g").tau(tau).replicas(50));
+            assert_eq!(fit.warnings(), [], "{rows} {tau}");
+        }
+    }
 }
 
 #[test]

@@ -20,6 +20,12 @@ fn a_mean_of_equal_clusters_gets_students_interval() {
 }
 
 #[test]
+fn few_replicas_widen_the_interval_as_few_clusters_do() {
+    let fit = Table::sample(1000).fit(linear("y ~ x").replicas(8));
+    assert!((reach(&fit, "x") - 2.527_889_65).abs() < 1e-6);
+}
+
+#[test]
 fn a_level_with_five_rows_counts_as_five() {
     let fit = Table::sample(20_000)
         .with("rare", |i| f64::from(i < 5))
