@@ -12,6 +12,10 @@ use crate::matrix::add_scaled;
 /// Clusters are kept apart up to this many, and then share this many buckets.
 const BUCKETS: usize = 4096;
 
+/// Clusters of leverage λ leave the standard error short by about λ/2, and the corrected interval
+/// grows by about 1.7/ν. So 1/ν makes up for it by growing by this share of λ.
+const LEVERAGE_SHARE: f64 = 0.3;
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Shares {
     /// Influences are summed as multiples of these, since their fourth powers could overflow.
@@ -38,6 +42,8 @@ struct Clusters {
     totals: BTreeMap<u64, Vec<f64>>,
     bucketed: bool,
     census: Census,
+    /// For each term, the clusters' worth of residuals that the fit uses up, beyond the first.
+    used_up: Vec<f64>,
 }
 
 impl Powers {
@@ -82,6 +88,15 @@ impl Clusters {
         }
     }
 
+    /// ν before the allowance for leverage.
+    fn counted(&self) -> Vec<f64> {
+        let mut powers = Powers::new(self.used_up.len());
+        for totals in self.totals.values() {
+            powers.add(totals.iter().copied());
+        }
+        powers.effective_rows()
+    }
+
     fn bucket(&mut self) {
         self.bucketed = true;
         for (label, totals) in std::mem::take(&mut self.totals) {
@@ -98,7 +113,10 @@ impl Shares {
     /// `units` holds a typical size of the influence on each term.
     pub(crate) fn new(units: Vec<f64>, clustered: bool) -> Self {
         let sums = match clustered {
-            true => Sums::Clusters(Clusters::default()),
+            true => Sums::Clusters(Clusters {
+                used_up: vec![0.0; units.len()],
+                ..Clusters::default()
+            }),
             false => Sums::Rows(Powers::new(units.len())),
         };
         let usable = |unit: f64| if unit.is_normal() { unit } else { 1.0 };
@@ -118,6 +136,16 @@ impl Shares {
             }
         }
         self.count(labels);
+    }
+
+    /// Lowers ν for terms whose clusters have more leverage λ than the 1/ν that it allows for.
+    /// The excess is kept as λν − 1, which stays the same as more clusters come.
+    pub(crate) fn allow_for(&mut self, leverages: &[f64]) {
+        if let Sums::Clusters(clusters) = &mut self.sums {
+            clusters.used_up = products(&clusters.counted(), leverages)
+                .map(|used_up| (used_up - 1.0).max(0.0))
+                .collect();
+        }
     }
 
     /// Counts clusters whose influence is not known.
@@ -152,6 +180,9 @@ impl Shares {
                     ours.add(label, products(totals, &ratios));
                 }
                 ours.census.absorb(&theirs.census);
+                for (ours, theirs) in ours.used_up.iter_mut().zip(&theirs.used_up) {
+                    *ours = ours.max(*theirs);
+                }
             }
             // The parts of one fit are all clustered, or none is.
             _ => {}
@@ -184,6 +215,7 @@ impl Shares {
                     .collect(),
                 bucketed: clusters.bucketed,
                 census: clusters.census.clone(),
+                used_up: pick(&clusters.used_up),
             }),
         };
         let units = sources
@@ -198,12 +230,10 @@ impl Shares {
         match &self.sums {
             Sums::Rows(powers) => powers.effective_rows(),
             Sums::Clusters(clusters) => {
-                let mut powers = Powers::new(self.units.len());
-                clusters
-                    .totals
-                    .values()
-                    .for_each(|totals| powers.add(totals.iter().copied()));
-                powers.effective_rows()
+                let counted = clusters.counted().into_iter().zip(&clusters.used_up);
+                counted
+                    .map(|(count, used_up)| (count / (1.0 + LEVERAGE_SHARE * used_up)).max(2.0))
+                    .collect()
             }
         }
     }

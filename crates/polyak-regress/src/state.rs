@@ -98,8 +98,8 @@ impl Stream {
     /// Writes the stream's state, from which it goes on to the same bits. The file is replaced
     /// atomically, so a failure leaves an earlier state whole.
     ///
-    /// The state holds rows: all of them while the stream is [`in_pilot`](Self::in_pilot), and up
-    /// to 511 of the latest afterwards. That of the stream's [`result`](Self::result) holds none.
+    /// While the stream is [`in_pilot`](Self::in_pilot), the state holds the pilot's rows. Later
+    /// it holds at most the last three rows.
     ///
     /// # Errors
     /// If the file cannot be written, or the fit has failed.

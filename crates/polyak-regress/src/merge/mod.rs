@@ -71,7 +71,7 @@ pub fn merge(shards: &[(impl AsRef<str>, Fit)]) -> Result<Fit> {
     let mut merged = pool(first, &members, &design, &basis, estimate, hessian)?;
     merged.counts = counts;
     merged.criterion = mean_criterion(&shards)?;
-    merged.review_single_rows();
+    merged.review_lone_terms();
     let disagreement = disagreement(&merged, &shards, &members)?;
     merged.warnings.extend(disagreement);
     merged.finish(&[])

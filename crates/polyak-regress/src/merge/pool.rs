@@ -12,7 +12,7 @@ use crate::shares::Shares;
 use crate::term::Withheld;
 use crate::warning::{Warning, WarningCode};
 
-/// A term that one row decided gets its interval back once this many rows decide it.
+/// A term that one row or cluster decided gets its interval back once this many decide it.
 const ENOUGH_ROWS: f64 = 10.0;
 
 /// A fit as a part of a larger one.
@@ -33,10 +33,10 @@ impl Fit {
         })
     }
 
-    /// Gives back the intervals that a single row once decided, where later rows now do.
-    pub(crate) fn review_single_rows(&mut self) {
+    /// Gives back the intervals that a single row or cluster once decided, where more now do.
+    pub(crate) fn review_lone_terms(&mut self) {
         let effective_rows = self.effective_rows();
-        let single = |warning: &&mut Warning| warning.code == WarningCode::SingleRow;
+        let single = |warning: &&mut Warning| is_lone(warning);
         for (j, name) in self.design.names().iter().enumerate() {
             let warnings = self.warnings.iter_mut().filter(single);
             let naming: Vec<_> = warnings
@@ -50,8 +50,7 @@ impl Fit {
                     .for_each(|warning| warning.terms.retain(|term| term != name));
             }
         }
-        self.warnings
-            .retain(|w| w.code != WarningCode::SingleRow || !w.terms.is_empty());
+        self.warnings.retain(|w| !is_lone(w) || !w.terms.is_empty());
     }
 }
 
@@ -200,6 +199,13 @@ pub(crate) fn pool(
         member.join(&mut whole, &inverse)?;
     }
     Ok(whole)
+}
+
+fn is_lone(warning: &Warning) -> bool {
+    matches!(
+        warning.code,
+        WarningCode::SingleRow | WarningCode::SingleCluster
+    )
 }
 
 fn times(matrix: MatRef<'_, f64>, vector: &[f64]) -> Vec<f64> {

@@ -213,9 +213,15 @@ impl Holding {
         plan.inverse.apply_rows(&spread.brackets, &mut noise);
         add_scaled(&mut fit.replicas, 1.0, &noise);
         fit.shares.absorb(&spread.shares);
-        fit.review_single_rows();
+        fit.review_lone_terms();
+        let of_clusters = spread
+            .cluster_means
+            .lone_shares(&plan.inverse, &fit.scaling);
         withhold(fit, Withheld::Interval, diagnose::single_rows, |j| {
             spread.lone_shares[j] > LONE_SHARE
+        });
+        withhold(fit, Withheld::Interval, diagnose::single_cluster, |j| {
+            of_clusters[j] > LONE_SHARE
         });
         Ok(())
     }

@@ -5,6 +5,7 @@ mod order;
 mod outliers;
 mod phase;
 mod plain;
+mod products;
 mod resume;
 mod running;
 

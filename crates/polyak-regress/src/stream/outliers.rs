@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::products::apply_by_position;
 use crate::batch::Batch;
 use crate::criterion::Criterion;
 use crate::error::Result;
@@ -37,8 +38,7 @@ impl Outliers {
     }
 
     pub(super) fn watch(&mut self, batch: &Batch, criterion: Criterion) {
-        let mut solved = Vec::new();
-        self.inverse_gram.apply_rows(&batch.x, &mut solved);
+        let solved = apply_by_position(&self.inverse_gram, batch);
         for (i, solved) in solved.chunks_exact(batch.dim).enumerate() {
             let x = batch.row(i);
             let leverage = batch.weight(i) * criterion.exposure(batch.offset(i)) * dot(x, solved);

@@ -159,7 +159,5 @@ impl Phase {
 }
 
 fn out_of_step() -> Error {
-    Error::state(
-        "the stream's state is inconsistent: its input has left the pilot, and its fit has not",
-    )
+    Error::state("the state is inconsistent: its input has left the pilot, and its fit has not")
 }

@@ -6,29 +6,27 @@ use polyak_table::Block;
 use serde::{Deserialize, Serialize};
 
 use super::outliers::Outliers;
+use super::products::{add_outer_in_order, apply_by_position};
 use crate::batch::Batch;
 use crate::descent::{Descent, Start};
 use crate::error::{Error, Result};
 use crate::matrix::Square;
 use crate::result::{Fit, Information};
-use crate::term::PathPoint;
 
-/// Rows are stepped through this many at a time, however they arrive, because the rounding of a
-/// matrix product depends on its size.
-const GROUP_ROWS: usize = 512;
+/// The values that are stepped through at a time, so that they stay in the cache.
+const BATCH_VALUES: usize = 1 << 15;
+const LEAST_BATCH_ROWS: usize = 256;
 
-/// The path gains a point whenever the rows have grown by this factor, and is thinned when full.
-const PATH_GROWTH: f64 = 1.1;
+/// The path gains a point whenever the rows have grown by one part in this many, and is thinned when full.
+const PATH_GROWTH: u64 = 10;
 const PATH_POINTS: usize = 63;
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Running {
     /// The fit that the descent started from, without its replicas. Its shares and path go on.
     start: Fit,
     start_rows: u64,
     descent: Descent,
-    /// The latest rows, fewer than a group.
-    waiting: Batch,
     /// Σ(a·g)²xxᵀ along the main path, if the start has a sandwich to add it to.
     meat: Option<Square>,
     outliers: Outliers,
@@ -48,7 +46,6 @@ impl Running {
         };
         Ok(Self {
             descent: Descent::new(start.criterion, from)?,
-            waiting: Batch::default(),
             meat: start.sandwich.as_ref().map(|own| Square::zeros(own.dim())),
             outliers: Outliers::new(&information.gram)?,
             start_rows: rows,
@@ -57,7 +54,7 @@ impl Running {
     }
 
     pub(super) fn rows(&self) -> u64 {
-        self.descent.rows() + self.waiting.rows() as u64
+        self.descent.rows()
     }
 
     /// Takes rows up to the first that the kept columns do not describe, and counts them.
@@ -65,44 +62,37 @@ impl Running {
         let x = &block.x()[rows.start * block.dim()..rows.end * block.dim()];
         let described = self.start.scaling.rows_described(x);
         let mut left = rows.start..rows.start + described;
+        let most = (BATCH_VALUES / block.dim()).max(LEAST_BATCH_ROWS) as u64;
+        let mut batch = Batch::default();
         while !left.is_empty() {
-            let end = left.end.min(left.start + GROUP_ROWS - self.waiting.rows());
-            let position = self.rows();
-            self.waiting
-                .append(block, left.start..end, &self.start.scaling, position);
+            let until_point = self.next_point().saturating_sub(self.rows()).max(1);
+            let length = most.min(until_point).min(self.descent.rows_until_refresh());
+            let end = left.end.min(left.start + length as usize);
+            batch.clear();
+            batch.append(block, left.start..end, &self.start.scaling, self.rows());
             left.start = end;
-            if self.waiting.rows() == GROUP_ROWS {
-                self.step()?;
-                self.extend_path()?;
-            }
+            self.step(&batch)?;
+            self.extend_path()?;
         }
         Ok(described)
     }
 
-    /// Steps through the waiting rows.
-    fn step(&mut self) -> Result<()> {
-        let (batch, criterion) = (&self.waiting, self.start.criterion);
-        let (mut directions, mut keys) = (Vec::new(), Vec::new());
-        self.descent
-            .preconditioner()
-            .apply_rows(&batch.x, &mut directions);
+    fn step(&mut self, batch: &Batch) -> Result<()> {
+        let criterion = self.start.criterion;
+        let directions = apply_by_position(self.descent.preconditioner(), batch);
+        let mut keys = Vec::new();
         batch.keys(self.start.fingerprint(), &mut keys);
         self.outliers.watch(batch, criterion);
-        self.descent
-            .push(batch, &directions, &keys)
+        let stepped = self.descent.push_frozen(batch, &directions, &keys);
+        stepped
+            .and_then(|()| self.descent.add_curvature(batch, add_outer_in_order))
             .map_err(|error| self.failure(error))?;
 
         let predictors = self.descent.predictors();
         if let Some(meat) = &mut self.meat {
             let square = |(i, &z)| (batch.weight(i) * criterion.slope(z, batch.y[i])).powi(2);
-            meat.add_outer(
-                &batch.x,
-                &predictors
-                    .iter()
-                    .enumerate()
-                    .map(square)
-                    .collect::<Vec<_>>(),
-            );
+            let squares: Vec<f64> = predictors.iter().enumerate().map(square).collect();
+            add_outer_in_order(meat, &batch.x, &squares);
         }
         // A row's influence is P·x/n. Until n is known, the rows at the start stand in for it.
         let mut influences = directions;
@@ -113,30 +103,30 @@ impl Running {
             row.iter_mut().for_each(|influence| *influence *= factor);
         }
         self.start.shares.add(&influences, &batch.clusters);
-        self.waiting.clear();
         Ok(())
     }
 
     fn failure(&self, error: Error) -> Error {
         error.with_note(format!(
-            "the stream had come to about row {}; look for extreme values there, or fit without \
-             --stream or --resume",
-            self.descent.rows()
+            "the stream had come to used row {}; look for extreme values up to there, or fit \
+             without --stream or --resume",
+            self.rows()
         ))
     }
 
+    /// The rows at which the path gains its next point.
+    fn next_point(&self) -> u64 {
+        let last = self.start.path.last().map_or(0, |point| point.rows);
+        last.saturating_add(last / PATH_GROWTH)
+    }
+
     fn extend_path(&mut self) -> Result<()> {
-        let (rows, start) = (self.descent.rows(), &mut self.start);
-        if start
-            .path
-            .last()
-            .is_some_and(|last| (rows as f64) < last.rows as f64 * PATH_GROWTH)
-        {
+        if self.rows() < self.next_point() {
             return Ok(());
         }
-        let fit = self.current()?;
+        let fit = self.fit()?;
         let std_errors = fit.std_errors(fit.options.interval)?;
-        let point: PathPoint = fit.path_point(rows, &fit.estimate, &std_errors);
+        let point = fit.path_point(self.rows(), &fit.estimate, &std_errors);
         let path = &mut self.start.path;
         if path.len() >= PATH_POINTS {
             *path = path.iter().step_by(2).cloned().collect();
@@ -147,16 +137,6 @@ impl Running {
 
     /// The fit of all the rows taken. Its counts are still those of the start.
     pub(super) fn fit(&self) -> Result<Fit> {
-        if self.waiting.rows() == 0 {
-            return self.current();
-        }
-        let mut ahead = self.clone();
-        ahead.step()?;
-        ahead.current()
-    }
-
-    /// The fit of the rows that have been stepped through.
-    fn current(&self) -> Result<Fit> {
         let mut fit = self.start.clone();
         let growth = self.descent.rows() as f64 / self.start_rows as f64;
         let (before, hessian) = (self.start.information()?, self.descent.hessian().clone());
@@ -178,7 +158,7 @@ impl Running {
             hessian,
             gram: before.gram.scaled(growth),
         });
-        fit.review_single_rows();
+        fit.review_lone_terms();
         if let Some(warning) = self.outliers.warning(&fit) {
             fit.warn_once(warning);
         }
