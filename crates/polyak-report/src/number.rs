@@ -41,10 +41,13 @@ pub fn to_error(value: f64, std_error: f64) -> String {
     let last = error_power + 1 - ERROR_DIGITS;
     let power = leading_power(value, 17);
     let digits = power + 1 - last;
-    if PLAIN_ERROR.contains(&error_power) && digits <= 12 {
+    let shown = digits.clamp(1, 12) as usize;
+    if error_power > *PLAIN_ERROR.end() {
+        format!("{value:.*e}", shown - 1)
+    } else if PLAIN_ERROR.contains(&error_power) && digits <= 12 {
         fixed(value, -last)
     } else {
-        significant(value, digits.clamp(1, 12) as usize)
+        significant(value, shown)
     }
 }
 

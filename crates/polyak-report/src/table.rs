@@ -5,7 +5,11 @@ use std::io::{self, Write};
 use comfy_table::{CellAlignment, presets};
 
 use crate::markup::Element;
+use crate::text::shorten;
 use crate::{Cell, CsvWriter, printable};
+
+/// One longer cell would pad every line of a text table to its length.
+const WIDEST_CELL: usize = 200;
 
 /// Rows of [`Cell`]s under a header. Numbers are set to the right, with their decimal points in line.
 #[derive(Clone, Debug, PartialEq)]
@@ -36,13 +40,18 @@ impl Table {
         self.rows.push(row);
     }
 
-    /// Aligned columns for a terminal, each line ending in a line break.
+    /// Aligned columns for a terminal, each line ending in a line break. A cell of over 200
+    /// characters loses its middle.
     pub fn to_text(&self) -> String {
         let mut table = comfy_table::Table::new();
         table.load_style(presets::NOTHING);
         table.set_header(self.headers.iter().map(|header| printable(header)));
         let pad = |(cell, padding): (&Cell, usize)| {
-            format!("{}{:padding$}", printable(&cell.shown()), "")
+            format!(
+                "{}{:padding$}",
+                shorten(&printable(&cell.shown()), WIDEST_CELL),
+                ""
+            )
         };
         let decimals = self.decimals();
         for row in &self.rows {

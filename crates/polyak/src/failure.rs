@@ -6,6 +6,9 @@ use polyak_regress::Error;
 
 pub(crate) type Result<T> = std::result::Result<T, Failure>;
 
+/// How a save went. Its failure is reported only after the result is printed.
+pub(crate) type Saved = std::result::Result<(), Error>;
+
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Failure {
     /// The command line asks for something that cannot be done.

@@ -175,10 +175,11 @@ pub(super) fn even_ticks(low: f64, high: f64, room: f64) -> Vec<Tick> {
     let label = |value: f64| match first {
         _ if value == 0.0 => "0".to_owned(),
         -4..=5 => fixed(value, -last).replace('-', "−"),
-        _ => scientific(
-            trim_zeros(&fixed(value / 10f64.powi(first), first - last)),
-            first,
-        ),
+        _ => {
+            let power = power_of(value.abs());
+            let lead = fixed(value / 10f64.powi(power), power - last);
+            scientific(trim_zeros(&lead), power)
+        }
     };
     let multiples = (low / step - 1e-9).ceil() as i64..=(high / step + 1e-9).floor() as i64;
     multiples
@@ -201,6 +202,7 @@ fn scientific(lead: &str, power: i32) -> String {
     match (lead, power) {
         (_, 0) => lead.replace('-', "−"),
         ("1", _) => format!("10{raised}"),
+        ("-1", _) => format!("−10{raised}"),
         _ => format!("{}×10{raised}", lead.replace('-', "−")),
     }
 }

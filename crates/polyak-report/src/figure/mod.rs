@@ -4,6 +4,7 @@ mod axis;
 mod canvas;
 mod chart;
 mod field;
+mod histogram;
 mod intervals;
 mod series;
 mod style;

@@ -1,7 +1,8 @@
 //! What a chart shows.
 
-use super::axis::{Scale, extent};
+use super::axis::Scale;
 use super::canvas::{Point, rectangle};
+use super::histogram;
 use super::style::{Color, Pen};
 use crate::markup::Element;
 
@@ -95,7 +96,7 @@ impl Series {
 
     /// The histogram of `values`, scaled to an area of one, in about √n bins and at most 40.
     pub fn histogram(label: impl Into<String>, values: &[f64]) -> Self {
-        Self::new(label, Shape::Histogram, histogram_outline(values))
+        Self::new(label, Shape::Histogram, histogram::outline(values))
     }
 
     /// Gives the points error bars that reach this far to either side.
@@ -274,37 +275,4 @@ fn error_bar(color: Color, x: f64, low: f64, high: f64) -> Element {
         ..Pen::new(color)
     }
     .line(cap(low).into_iter().chain(cap(high)))
-}
-
-fn histogram_outline(values: &[f64]) -> Vec<Point> {
-    let values: Vec<f64> = values
-        .iter()
-        .copied()
-        .filter(|value| value.is_finite())
-        .collect();
-    let Some((low, high)) = extent(values.iter().copied()) else {
-        return Vec::new();
-    };
-    let bins = values.len().isqrt().clamp(1, 40);
-    let (low, width) = if high > low {
-        (low, (high - low) / bins as f64)
-    } else {
-        let width = if low == 0.0 { 1.0 } else { 0.01 * low.abs() };
-        (low - width / 2.0, width)
-    };
-    let mut densities = vec![0.0; bins];
-    for value in &values {
-        densities[(((value - low) / width) as usize).min(bins - 1)] +=
-            1.0 / (values.len() as f64 * width);
-    }
-    let edge = |bin: usize| low + width * bin as f64;
-    let tops = densities
-        .iter()
-        .enumerate()
-        .flat_map(|(bin, &density)| [(edge(bin), density), (edge(bin + 1), density)]);
-    [(low, 0.0)]
-        .into_iter()
-        .chain(tops)
-        .chain([(edge(bins), 0.0)])
-        .collect()
 }

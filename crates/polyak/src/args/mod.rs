@@ -26,6 +26,10 @@ Examples:
 Results go to standard output; warnings and progress go to standard error.
 Exit status: 0 for a result, 1 for bad data or a failed fit, 2 for bad usage.";
 
+const COMPLETIONS_EXAMPLE: &str = "\
+Example:
+  polyak completions bash > ~/.local/share/bash-completion/completions/polyak";
+
 /// Fit regressions to large files by stochastic gradient descent, with honest intervals and no
 /// tuning
 #[derive(Parser)]
@@ -36,9 +40,7 @@ pub(crate) enum Command {
     Predict(PredictArgs),
     Merge(MergeArgs),
     /// Print the script that completes polyak's commands and flags in a shell
-    #[command(
-        after_help = "Example:\n  polyak completions bash > ~/.local/share/bash-completion/completions/polyak"
-    )]
+    #[command(after_help = COMPLETIONS_EXAMPLE)]
     Completions {
         /// The shell
         shell: Shell,

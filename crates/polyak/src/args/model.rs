@@ -47,12 +47,13 @@ pub(crate) struct ModelArgs {
     #[arg(long, value_name = "B", help_heading = METHOD)]
     replicas: Option<usize>,
 
-    /// The seed of the shuffle and the replicas [default: fixed]
+    /// The seed of the shuffle and the replicas [default: 1]
     #[arg(long, value_name = "S", help_heading = METHOD)]
     seed: Option<u64>,
 
     /// Run untuned averaged SGD, in file order and on raw columns, with steps C0/(K0+k)^GAMMA
-    #[arg(long, value_name = "C0,K0,GAMMA", value_parser = values::schedule, allow_hyphen_values = true, help_heading = METHOD)]
+    #[arg(long, value_name = "C0,K0,GAMMA", value_parser = values::schedule)]
+    #[arg(allow_hyphen_values = true, help_heading = METHOD)]
     plain: Option<[f64; 3]>,
 
     /// Memory for the rows; the rest go to a temporary file [default: 256M]

@@ -1,5 +1,6 @@
 //! `polyak predict`.
 
+use std::collections::HashSet;
 use std::io;
 use std::path::PathBuf;
 
@@ -19,9 +20,6 @@ outcome's scale. A row with a missing value or an unseen level gets empty cells.
 
 Example:
   polyak predict wages.state applicants.csv --level 0.9 > fitted.csv";
-
-/// Rows that cannot be predicted are named up to this many, and then only counted.
-const NAMED_PROBLEMS: u64 = 20;
 
 /// Print the fitted mean or quantile of each row, with its interval
 #[derive(Args)]
@@ -47,33 +45,56 @@ impl PredictArgs {
         let fit = Fit::load(&self.state)?;
         let (level, kind) = self.intervals.or(fit.options());
         let bar = Bar::new();
-        let (mut rows, mut problems) = (0, 0);
+        let mut problems = Problems::default();
+        let mut rows = 0;
         for batch in fit.predict(source, level, kind)? {
             let batch = batch?;
-            if batch.is_empty() {
-                continue;
+            if !batch.is_empty() {
+                bar.aside(|| {
+                    problems.name(&batch);
+                    print(&batch, rows == 0)
+                })?;
             }
-            bar.aside(|| {
-                for problem in batch.iter().filter_map(|row| row.problem.as_ref()) {
-                    problems += 1;
-                    if problems <= NAMED_PROBLEMS {
-                        console::tell("warning", problem);
-                    }
-                }
-                print(&batch, rows == 0)
-            })?;
             rows += batch.len() as u64;
             bar.show("predicting", rows, None);
         }
         drop(bar);
-        if problems > NAMED_PROBLEMS {
-            let more = count(problems - NAMED_PROBLEMS);
+        problems.sum_up();
+        print(&[], rows == 0)
+    }
+}
+
+/// The rows that cannot be predicted. Each cause is named once, at its first row.
+#[derive(Default)]
+struct Problems {
+    causes: HashSet<String>,
+    unnamed_rows: u64,
+}
+
+impl Problems {
+    const MOST_CAUSES: usize = 50;
+
+    fn name(&mut self, batch: &[Prediction]) {
+        for problem in batch.iter().filter_map(|row| row.problem.as_deref()) {
+            let cause = problem
+                .split_once(": ")
+                .map_or(problem, |(_place, cause)| cause);
+            if self.causes.len() < Self::MOST_CAUSES && self.causes.insert(cause.to_owned()) {
+                console::tell("warning", problem);
+            } else {
+                self.unnamed_rows += 1;
+            }
+        }
+    }
+
+    fn sum_up(&self) {
+        if self.unnamed_rows > 0 {
+            let rows = count(self.unnamed_rows);
             console::tell(
                 "warning",
-                format_args!("{more} more rows could not be predicted"),
+                format_args!("{rows} more of the rows could not be predicted"),
             );
         }
-        print(&[], rows == 0)
     }
 }
 

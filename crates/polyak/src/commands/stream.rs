@@ -11,7 +11,7 @@ use polyak_table::{Reader, Source};
 use crate::args::OutputArgs;
 use crate::console;
 use crate::destination::Destination;
-use crate::failure::{Failure, Result};
+use crate::failure::{Failure, Result, Saved};
 use crate::interrupt::Interrupt;
 use crate::output::{Printer, View};
 use crate::progress::Bar;
@@ -117,13 +117,8 @@ impl<'a> Run<'a> {
         match self.stream.result() {
             Ok(fit) => self.printer.print(&View::new(&fit, self.output)?),
             Err(error) if self.stream.in_pilot() => {
-                console::tell(
-                    "note",
-                    format_args!(
-                        "no result yet after {} rows: {error}",
-                        count(self.stream.rows_used())
-                    ),
-                );
+                let rows = count(self.stream.rows_used());
+                console::tell("note", format!("no result yet after {rows} rows: {error}"));
                 Ok(())
             }
             Err(error) => Err(error.into()),
@@ -133,46 +128,40 @@ impl<'a> Run<'a> {
     fn finish(mut self) -> Result<()> {
         match self.stream.result() {
             Ok(fit) => {
-                let saved = self
-                    .saver
-                    .as_mut()
-                    .map_or(Ok(()), |saver| saver.save(&self.stream));
+                let saved = self.save();
                 self.printer.finish(&View::new(&fit, self.output)?, saved)
             }
             Err(error) => {
-                // More rows may mend a pilot that cannot be fitted yet, so keep it if that costs nothing.
-                let is_worth_keeping = self.stream.in_pilot() && self.new_rows() > 0;
-                if let Some(saver) = self
-                    .saver
-                    .as_mut()
-                    .filter(|saver| is_worth_keeping && !saver.is_foreign)
-                {
-                    saver.save(&self.stream)?;
+                // More rows may mend a pilot that cannot be fitted yet, so it is worth keeping.
+                let is_free = self.saver.as_ref().is_some_and(|saver| !saver.is_foreign);
+                if is_free && self.stream.in_pilot() && self.new_rows() > 0 {
+                    self.save()?;
                 }
                 Err(self.abandon(error.into()))
             }
         }
     }
 
-    /// Leaves an untouched state alone, so that the mended input can be given again. Of a state that
-    /// this run has already advanced, the user must know where it stands.
-    fn abandon(mut self, failure: Failure) -> Failure {
-        let Some(saver) = self
-            .saver
-            .as_mut()
-            .filter(|saver| saver.rows_saved > self.earlier_rows)
-        else {
+    /// Leaves an untouched state alone, so that the mended input can be given again. Of a state
+    /// that this run has already advanced, the user must know where it stands.
+    fn abandon(self, failure: Failure) -> Failure {
+        let is_advanced = |saver: &Saver| saver.rows_saved > self.earlier_rows;
+        let Some(mut saver) = self.saver.filter(is_advanced) else {
             return failure;
         };
         // If the fit itself failed this fails too, and the last good state stays.
         let _ = saver.save(&self.stream);
-        let (name, rows) = (
-            saver.state.name(),
-            count(saver.rows_saved - self.earlier_rows),
-        );
+        let name = saver.state.name();
+        let rows = count(saver.rows_saved - self.earlier_rows);
         Failure::Failed(format!(
-            "{failure}\n{name} includes the first {rows} rows of this input; give it the rest with --resume"
+            "{failure}\n{name} includes the first {rows} rows of this input; \
+             give it the rest with --resume"
         ))
+    }
+
+    fn save(&mut self) -> Saved {
+        let saver = self.saver.as_mut();
+        saver.map_or(Ok(()), |saver| saver.save(&self.stream))
     }
 
     fn new_rows(&self) -> u64 {
@@ -194,7 +183,7 @@ impl Saver {
         rows_read(stream) > self.rows_saved && self.last_try.elapsed() >= self.period
     }
 
-    fn save(&mut self, stream: &Stream) -> std::result::Result<(), polyak_regress::Error> {
+    fn save(&mut self, stream: &Stream) -> Saved {
         let saved = stream.save(self.state.path());
         self.last_try = Instant::now();
         saved.inspect(|()| self.rows_saved = rows_read(stream))

@@ -52,7 +52,8 @@ pub(crate) struct SummaryArgs {
     covariance: bool,
 
     /// Print the replicas as CSV, one on each line, in place of the table
-    #[arg(long, conflicts_with_all = TABLE_FLAGS, conflicts_with = "covariance", help_heading = QUESTIONS)]
+    #[arg(long, conflicts_with_all = TABLE_FLAGS)]
+    #[arg(conflicts_with = "covariance", help_heading = QUESTIONS)]
     replicas: bool,
 
     #[command(flatten)]

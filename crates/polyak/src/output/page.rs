@@ -61,11 +61,15 @@ fn plot(view: &View) -> Option<Section> {
 fn paths(view: &View) -> Section {
     let section = Section::new("Path of the estimate").id("path");
     if view.fit.path().len() < 2 {
-        return section.summary("There is no path to show: this fit was merged, or had few enough rows to be solved at once.");
+        return section.summary(
+            "There is no path to show: this fit was merged, or had few enough rows to be solved \
+             at once.",
+        );
     }
-    let summary = "Each coefficient as rows were added (blue), two standard errors to either side (shaded), and its \
-                   final value (dashed). The dashed line should mostly lie in the band; in a stream, a path that \
-                   drifts away means that the rows are in some order.";
+    let summary = "Each coefficient as rows were added (blue), two standard errors to either side \
+                   (shaded), and its final value (dashed). The dashed line should mostly lie in \
+                   the band; in a stream, a path that drifts away means that the rows are in some \
+                   order.";
     panels(section.summary(summary), view, |index, term| {
         figures::path(view.fit, index, term)
     })
@@ -74,8 +78,9 @@ fn paths(view: &View) -> Section {
 fn replicas(view: &View) -> Option<Section> {
     let bootstrap = view.fit.bootstrap().ok()?;
     let summary = format!(
-        "Each coefficient in the {} bootstrap replicas, with its estimate (solid) and its {} interval (dashed). Their \
-         spread is the standard error. A shape far from a bell means that few rows decide the term.",
+        "Each coefficient in the {} bootstrap replicas, with its estimate (solid) and its {} \
+         interval (dashed). Their spread is the standard error. A shape far from a bell means \
+         that few rows decide the term.",
         view.fit.replicas(),
         number::percent(view.level)
     );

@@ -1,12 +1,12 @@
 //! Sending results to standard output, standard error and the report.
 
-use polyak_regress::{Error, WarningCode};
+use polyak_regress::WarningCode;
 
 use super::{View, csv, json, page, text};
 use crate::args::Format;
 use crate::console;
 use crate::destination::Destination;
-use crate::failure::Result;
+use crate::failure::{Result, Saved};
 
 pub(crate) struct Printer {
     format: Format,
@@ -58,11 +58,7 @@ impl Printer {
 
     /// Delivers the last result. Each of the state, the report and the table is tried even if
     /// another fails, so that a full disk or a closed pipe loses as little as it can.
-    pub(crate) fn finish(
-        mut self,
-        view: &View,
-        saved: std::result::Result<(), Error>,
-    ) -> Result<()> {
+    pub(crate) fn finish(mut self, view: &View, saved: Saved) -> Result<()> {
         let reported = self
             .report
             .as_ref()

@@ -87,6 +87,15 @@ fn predict_gives_one_line_for_each_row_and_names_an_unseen_level() {
     assert!(table[2..4].concat().iter().all(String::is_empty));
     assert!(text(&output.stderr).contains("line 4") && text(&output.stderr).contains("zebra"));
 
+    folder.write(
+        "many.csv",
+        format!("g,x\n{}yak,1\n", "zebra,1\n".repeat(100)),
+    );
+    let warnings = text(&folder.run("predict fit.state many.csv").stderr);
+    assert!(
+        warnings.lines().count() == 3 && warnings.contains("yak") && warnings.contains("99 more")
+    );
+
     folder.write("other.csv", "x,h\n1,2\n");
     folder.refuses("predict fit.state other.csv", 1, &["other.csv", "g"]);
 }
