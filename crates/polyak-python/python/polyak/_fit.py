@@ -1,0 +1,83 @@
+"""The ways to a `Fit` on one machine."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from polyak import _polyak
+from polyak._data import Data, existing, input_of
+from polyak._options import Family, Options, Path, model_settings, refuse_unknown
+from polyak._result import Fit, announced
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+def fit(
+    formula: str,
+    data: Data,
+    family: Family = "linear",
+    *,
+    stream: bool = False,
+    **options: Unpack[Options],
+) -> Fit:
+    """Fit a regression by self-tuning SGD, with bootstrap intervals.
+
+    A row that misses a used value is dropped and counted. The same rows, seed and settings give
+    the same result from any kind of `data`, and from the command.
+
+    Args:
+        formula: The model as R writes it, such as `"log(y) ~ x + I(x^2) + factor(year) + a:b"`.
+        data: A pandas or polars frame, anything that gives an Arrow stream, a dict of columns,
+            or the path of a text or Parquet file. A list of paths, or any iterable of frames,
+            is read as one table.
+        family: `linear`, `logistic`, `poisson`, `quantile` or `huber`.
+        stream: Read each row once, in constant memory, as `Stream` does.
+
+    Keyword Args:
+        tau: The quantile of the quantile family (0.5).
+        threshold: The residual at which Huber's loss turns linear (1.345 robust deviations).
+        cluster: A column. Rows that share its value may be dependent.
+        weights: A column of analytic weights.
+        levels: Factors' levels, the baseline first, as in `{"size": ["S", "M", "L"]}`.
+        replicas: The number of bootstrap replicas (1000).
+        level: The confidence level (0.95).
+        interval: `normal` (the default), `basic`, `percentile` or `sandwich`.
+        seed: The seed of the shuffle and the replicas (fixed).
+        plain: `(c0, k0, gamma)`, to run untuned averaged SGD with the steps c0/(k0 + k)**gamma.
+        memory: Bytes, or a size such as `"1G"`, for the rows (256M). The rest go to a file.
+        temp_dir: The folder of that file.
+        threads: Their number never changes the result (one for each core).
+        na: The texts that mean a missing value, besides the empty one (`NA` and `NaN`).
+        delimiter, decimal, encoding, skip: How to read a text file (detected).
+
+    Raises:
+        ValueError: For a bad formula, setting or row.
+        ArithmeticError: If the fit diverges.
+        OSError: If a file cannot be read or written.
+
+    Warns:
+        FitWarning: For collinear terms, separation, and whatever else bears on the numbers.
+    """
+    refuse_unknown(options, Options.__annotations__)
+    model = _polyak.Options(formula, model_settings(family, options))
+    rows = input_of(data, model, options)
+    if not stream:
+        return announced(_polyak.fit(model, rows))
+    running = _polyak.Stream(model)
+    running.update(rows)
+    return announced(running.result())
+
+
+def load(path: Path) -> Fit:
+    """Read a state that `Fit.save`, `Stream.save` or the command's `--save` wrote."""
+    return Fit(_polyak.Fit.load(existing(path)))
+
+
+def merge(fits: Iterable[Fit]) -> Fit:
+    """Pool fits of one model, seed and number of replicas to separate shards of rows.
+
+    The shards should be random. For sorted rows, fit them together or with `polyak.dask.fit`.
+    """
+    return announced(_polyak.merge([shard._fit for shard in fits]))

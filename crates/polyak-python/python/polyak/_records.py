@@ -1,0 +1,62 @@
+"""The plain values that a fit reports."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+class FitWarning(UserWarning):
+    """Something about a fit that bears on its numbers.
+
+    Attributes:
+        code: The cause, such as `collinear`, `separation`, `not-converged` or `row-order`.
+        terms: The terms that it concerns.
+    """
+
+    def __init__(self, message: str, code: str = "", terms: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.code = code
+        self.terms = list(terms)
+
+
+@dataclass(frozen=True)
+class Term:
+    """An estimate with its interval, and the p-value for zero. A withheld number is NaN."""
+
+    estimate: float
+    std_error: float
+    lower: float
+    upper: float
+    p_value: float
+
+
+@dataclass(frozen=True)
+class JointTest:
+    """The F test that all these terms are zero."""
+
+    terms: list[str]
+    statistic: float
+    degrees_of_freedom: int
+    denominator_degrees_of_freedom: float
+    p_value: float
+
+
+class Summary:
+    """A fit's table. It prints as text, and a notebook shows it as HTML."""
+
+    def __init__(self, text: str, html: str) -> None:
+        self._text = text.rstrip("\n")
+        self._html = html
+
+    def as_text(self) -> str:
+        """The table as the command prints it, with any warnings."""
+        return self._text
+
+    def as_html(self) -> str:
+        """The table as an HTML fragment."""
+        return self._html
+
+    def __repr__(self) -> str:
+        return self._text
+
+    def _repr_html_(self) -> str:
+        return self._html

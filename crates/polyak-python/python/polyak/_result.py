@@ -1,0 +1,231 @@
+"""The result of a regression."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+import warnings
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from polyak import _polyak
+from polyak._data import Data, input_of
+from polyak._options import Interval, Path, Reading, level_of, refuse_unknown
+from polyak._records import FitWarning, JointTest, Summary, Term
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+_NUMBERS = [field.name for field in dataclasses.fields(Term)]
+
+
+class _Intervals(NamedTuple):
+    """How to make intervals. `None` means as the fit did."""
+
+    level: float | None = None
+    interval: str | None = None
+    simultaneous: bool = False
+
+
+class Fit:
+    """A fitted regression, made by `fit`, `load`, `merge` or `Stream.result`.
+
+    It holds no rows, and can be pickled. A number that a warning withholds is NaN. Wherever a
+    method takes `level` or `interval`, the default is the fit's own.
+    """
+
+    def __init__(self, fit: _polyak.Fit) -> None:
+        self._fit = fit
+        self._names = pd.Index(fit.names)
+
+    @property
+    def params(self) -> pd.Series[float]:
+        """The coefficients, by term."""
+        return self.terms()["estimate"]
+
+    @property
+    def bse(self) -> pd.Series[float]:
+        """Their standard errors, which are robust, and clustered if the fit is."""
+        return self.terms()["std_error"]
+
+    @property
+    def pvalues(self) -> pd.Series[float]:
+        """Their p-values for zero, which match the intervals."""
+        return self.terms()["p_value"]
+
+    @property
+    def replicas(self) -> pd.DataFrame:
+        """The bootstrap replicas of the coefficients, one in each row."""
+        replicas = self._fit.replicas()
+        replicas[:, self.bse.isna()] = np.nan
+        return pd.DataFrame(replicas, columns=self._names)
+
+    @property
+    def formula(self) -> str:
+        """The formula, as R prints it."""
+        return self._fit.options.formula
+
+    @property
+    def family(self) -> str:
+        """The family."""
+        return self._fit.options.family
+
+    @property
+    def event(self) -> str | None:
+        """The outcome whose probability a logistic fit models."""
+        return self._fit.event
+
+    @property
+    def rows_used(self) -> int:
+        """The number of rows in the fit."""
+        return self._fit.rows_used
+
+    @property
+    def nobs(self) -> int:
+        """`rows_used`, by its name in statsmodels."""
+        return self._fit.rows_used
+
+    @property
+    def rows_dropped(self) -> int:
+        """The number of rows left out, for a missing value or a weight of zero."""
+        return self._fit.rows_dropped
+
+    @property
+    def gap(self) -> float | None:
+        """The distance to the exact optimum in standard errors, if it was measured."""
+        return self._fit.gap
+
+    @property
+    def warnings(self) -> list[FitWarning]:
+        """The warnings that were raised when the fit was made."""
+        return [FitWarning(*warning) for warning in self._fit.warnings]
+
+    def terms(
+        self,
+        *,
+        level: float | None = None,
+        interval: Interval | None = None,
+        simultaneous: bool = False,
+    ) -> pd.DataFrame:
+        """The columns `estimate`, `std_error`, `lower`, `upper` and `p_value`, by term.
+
+        With `simultaneous`, the intervals hold all together, and the p-values are adjusted.
+        """
+        rows = self._fit.terms(_Intervals(level, interval, simultaneous))
+        return pd.DataFrame(np.array(rows, dtype=float), index=self._names, columns=_NUMBERS)
+
+    def conf_int(
+        self,
+        alpha: float | None = None,
+        *,
+        level: float | None = None,
+        interval: Interval | None = None,
+        simultaneous: bool = False,
+    ) -> pd.DataFrame:
+        """The intervals at the level 1 - `alpha`, in the columns 0 and 1 as in statsmodels."""
+        level = level_of(alpha, level)
+        terms = self.terms(level=level, interval=interval, simultaneous=simultaneous)
+        return pd.DataFrame({0: terms["lower"], 1: terms["upper"]})
+
+    def cov_params(self) -> pd.DataFrame:
+        """The covariance of the coefficients: the replicas', or HC0 for a sandwich fit."""
+        covariance, withheld = self._fit.covariance(), self.bse.isna()
+        covariance[withheld, :] = covariance[:, withheld] = np.nan
+        return pd.DataFrame(covariance, index=self._names, columns=self._names)
+
+    def summary(
+        self,
+        alpha: float | None = None,
+        *,
+        level: float | None = None,
+        interval: Interval | None = None,
+        simultaneous: bool = False,
+        ratios: bool = False,
+    ) -> Summary:
+        """The table that the command prints. With `ratios`, it shows odds or rate ratios."""
+        intervals = _Intervals(level_of(alpha, level), interval, simultaneous)
+        return Summary(*self._fit.summary(intervals, ratios))
+
+    def estimate(
+        self,
+        function: str | Callable[[pd.Series[float]], float],
+        *,
+        level: float | None = None,
+        interval: Interval | None = None,
+    ) -> Term:
+        """The estimate and interval of any function of the coefficients.
+
+        It is an expression such as `"-age / (2 * I(age^2))"`, or takes a series like `params`.
+        It is evaluated on every replica. Prefer `interval="percentile"` for a ratio whose
+        denominator may be near zero.
+        """
+        intervals = _Intervals(level, interval)
+        if isinstance(function, str):
+            numbers = self._fit.estimate(function, intervals)
+        else:
+            names = self._names
+            numbers = self._fit.estimate_with(lambda at: function(pd.Series(at, names)), intervals)
+        return Term(*(np.nan if number is None else number for number in numbers))
+
+    def test(self, terms: str | Sequence[str]) -> JointTest:
+        """Test that these terms are all zero. A factor's name stands for all its levels."""
+        return JointTest(*self._fit.test([terms] if isinstance(terms, str) else list(terms)))
+
+    def predict(self, data: Data, **reading: Unpack[Reading]) -> pd.Series[float]:
+        """The fitted mean, probability or quantile of each row of `data`.
+
+        A row with a missing value gets NaN. So does one with a level that the fit did not see,
+        with a warning. A pandas frame's index is kept. `data` and `reading` are as for `fit`.
+        """
+        return self._predict(data, _Intervals(), reading)["estimate"]
+
+    def predict_intervals(
+        self,
+        data: Data,
+        *,
+        level: float | None = None,
+        interval: Interval | None = None,
+        **reading: Unpack[Reading],
+    ) -> pd.DataFrame:
+        """As `predict`, in the columns `estimate`, `std_error`, `lower` and `upper`.
+
+        The interval is for the fitted value, not for a new outcome.
+        """
+        return self._predict(data, _Intervals(level, interval), reading)
+
+    def _predict(self, data: Data, intervals: _Intervals, reading: Reading) -> pd.DataFrame:
+        refuse_unknown(reading, Reading.__annotations__)
+        rows = input_of(data, self._fit.options, reading)
+        values, problems, first = self._fit.predict(rows, intervals)
+        if problems:
+            message = f"No prediction for {problems} of {len(values)} rows. The first: {first}"
+            warnings.warn(FitWarning(message, "no-prediction"), stacklevel=3)
+        index = data.index if isinstance(data, pd.DataFrame) else None
+        return pd.DataFrame(values, index=index, columns=_NUMBERS[:4], copy=False)
+
+    def save(self, path: Path) -> None:
+        """Write the fit atomically, for `polyak.load` or the command's `summary` and `predict`."""
+        self._fit.save(os.path.expanduser(path))
+
+    def __getstate__(self) -> bytes:
+        return self._fit.to_bytes()
+
+    def __setstate__(self, state: bytes) -> None:
+        Fit.__init__(self, _polyak.Fit.from_bytes(state))
+
+    def __repr__(self) -> str:
+        return self.summary().as_text()
+
+    def _repr_html_(self) -> str:
+        return self.summary().as_html()
+
+
+def announced(fit: _polyak.Fit) -> Fit:
+    """The result, once its warnings are raised against the line that called our caller."""
+    result = Fit(fit)
+    for warning in result.warnings:
+        warnings.warn(warning, stacklevel=3)
+    return result

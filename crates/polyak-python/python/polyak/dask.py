@@ -1,0 +1,109 @@
+"""Fits that outgrow one machine. Install with `pip install 'polyak[dask]'`."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from polyak import _polyak
+from polyak._data import input_of, used_columns
+from polyak._options import Family, Options, model_settings, reading_settings, refuse_unknown
+from polyak._result import Fit, announced
+
+try:
+    import dask.dataframe as dd
+    from dask.base import compute
+    from dask.delayed import Delayed, delayed
+except ImportError as error:
+    raise ImportError("polyak.dask needs Dask: pip install 'polyak[dask]'") from error
+
+if TYPE_CHECKING:
+    from distributed import Client
+    from typing_extensions import Unpack
+
+__all__ = ["fit"]
+
+_log = logging.getLogger(__name__)
+
+# The most summaries that one process receives at a time.
+_FAN_IN = 16
+
+
+def fit(
+    formula: str,
+    data: dd.DataFrame,
+    family: Family = "linear",
+    *,
+    client: Client | None = None,
+    **options: Unpack[Options],
+) -> Fit:
+    """Fit a regression to a Dask frame. The arguments and the result are those of `polyak.fit`.
+
+    The partitions may be sorted, be empty or lack levels, and clusters may span them. Workers
+    send back small summaries and a bounded pilot sample. The result depends on how the rows are
+    partitioned, within the replicas' own noise, but not on the workers or their failures.
+
+    Each round computes the partitions anew, and there are about six. So `persist()` a frame that
+    is costly to compute or not the same each time. The logger `polyak.dask` tells of each round.
+
+    `client` is the cluster to use, and by default Dask's current scheduler. `memory` and `threads`
+    hold for each task, and `threads` is 1 by default. `plain` is refused.
+    """
+    refuse_unknown(options, Options.__annotations__)
+    if not isinstance(data, dd.DataFrame):
+        raise TypeError(
+            f"data is a {type(data).__name__!r} object, but must be a Dask frame; "
+            "polyak.fit takes other frames, and paths"
+        )
+    settings = model_settings(family, options)
+    if settings.get("threads") is None:
+        settings["threads"] = 1
+    model = _polyak.Options(formula, settings)
+    partitions = _projected(data, model).to_delayed()
+    driver = _polyak.Driver(model, len(partitions))
+    step = _Step(formula, settings, reading_settings(options))
+    while True:
+        task = driver.task()
+        summaries = compute(*_round(step, task, partitions), scheduler=client)
+        sizes = len(task), sum(map(len, summaries))
+        _log.info("%s: sent each partition %d bytes, and got %d in all", driver.stage, *sizes)
+        if result := driver.advance(summaries):
+            return announced(result)
+
+
+def _projected(data: dd.DataFrame, model: _polyak.Options) -> dd.DataFrame:
+    """The used columns, so that Dask reads no others; or all, if one may be absent."""
+    used = data.columns[used_columns(model, data.columns)]
+    is_complete = set(model.columns) <= set(map(str, used))
+    projected: dd.DataFrame = data[list(used)] if is_complete and used.is_unique else data
+    return projected
+
+
+class _Step:
+    """What a worker does to one partition. It is pure, so Dask may repeat it at will."""
+
+    def __init__(self, formula: str, settings: dict[str, object], reading: dict[str, Any]) -> None:
+        self._model = formula, settings
+        self._reading = reading
+
+    def __call__(self, task: bytes, index: int, partition: pd.DataFrame) -> bytes:
+        model = _polyak.Options(*self._model)
+        rows = input_of(partition, model, self._reading, f"partition {index}")
+        return _polyak.run_partition(task, index, rows)
+
+
+def _round(step: _Step, task: bytes, partitions: Sequence[Delayed]) -> list[Delayed]:
+    """The partitions' summaries, added up in a fixed tree so that the bits never vary."""
+    shared, run = delayed(task, traverse=False), delayed(step, name="polyak")
+    level = [run(shared, index, partition) for index, partition in enumerate(partitions)]
+    while len(level) > _FAN_IN:
+        groups = (level[start : start + _FAN_IN] for start in range(0, len(level), _FAN_IN))
+        level = [delayed(_combine)(group) for group in groups]
+    return level
+
+
+def _combine(summaries: list[bytes]) -> bytes:
+    return _polyak.combine_summaries(summaries)

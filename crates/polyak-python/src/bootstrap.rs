@@ -1,0 +1,110 @@
+//! Confidence sets from an estimate and its replicas.
+
+use numpy::{PyArray1, PyReadonlyArray2};
+use polyak_engine::IntervalKind;
+use pyo3::prelude::*;
+
+use crate::arrays::{self, Matrix, Vector};
+use crate::error::{Exception, Result};
+use crate::oracle::Scalar;
+
+pub(crate) const ONE_KIND: &str = "simultaneous intervals are of one kind: leave out `interval`";
+
+#[pyclass(frozen, module = "polyak._polyak")]
+pub(crate) struct Bootstrap(pub(crate) polyak_engine::Bootstrap);
+
+#[pymethods]
+impl Bootstrap {
+    #[new]
+    fn new(estimate: Vec<f64>, replicas: PyReadonlyArray2<f64>) -> Result<Self> {
+        let replicas = replicas.as_array().iter().copied().collect();
+        Ok(Self(polyak_engine::Bootstrap::new(estimate, replicas)?))
+    }
+
+    fn estimate<'py>(&self, py: Python<'py>) -> Vector<'py> {
+        PyArray1::from_slice(py, self.0.estimate())
+    }
+
+    fn replicas<'py>(&self, py: Python<'py>) -> Result<Matrix<'py>> {
+        Ok(arrays::rows(py, self.0.replicas(), self.0.dim())?)
+    }
+
+    fn std_errors<'py>(&self, py: Python<'py>) -> Result<Vector<'py>> {
+        Ok(PyArray1::from_vec(py, self.0.std_errors()?))
+    }
+
+    fn covariance<'py>(&self, py: Python<'py>) -> Result<Matrix<'py>> {
+        Ok(arrays::from_mat(py, &py.detach(|| self.0.covariance())?))
+    }
+
+    fn intervals<'py>(
+        &self,
+        py: Python<'py>,
+        level: f64,
+        kind: Option<&str>,
+        simultaneous: bool,
+    ) -> Result<Matrix<'py>> {
+        let intervals = match (simultaneous, kind) {
+            (true, None) => self.0.band(level)?,
+            (true, Some(_)) => return Err(Exception::value(ONE_KIND)),
+            (false, kind) => self.0.intervals(level, parse(kind.unwrap_or("normal"))?)?,
+        };
+        let ends: Vec<f64> = intervals
+            .iter()
+            .flat_map(|it| [it.lower, it.upper])
+            .collect();
+        Ok(arrays::rows(py, &ends, 2)?)
+    }
+
+    fn map(&self, function: &Bound<PyAny>) -> Result<Self> {
+        let mut callback = Scalar::new(function);
+        let mapped = self.0.map(|theta| callback.at(theta));
+        callback.finish()?;
+        Ok(Self(mapped?))
+    }
+
+    fn ball(&self, level: f64) -> Result<Region> {
+        Ok(Region(self.0.ball(level)?))
+    }
+
+    fn ellipsoid(&self, py: Python, level: f64) -> Result<Region> {
+        Ok(Region(py.detach(|| self.0.ellipsoid(level))?))
+    }
+}
+
+fn parse(kind: &str) -> Result<IntervalKind> {
+    match kind {
+        "normal" => Ok(IntervalKind::Normal),
+        "basic" => Ok(IntervalKind::Basic),
+        "percentile" => Ok(IntervalKind::Percentile),
+        _ => Err(Exception::value(format!(
+            "interval is {kind:?}, but must be one of normal, basic, percentile"
+        ))),
+    }
+}
+
+/// A confidence ball or ellipsoid about an estimate. `theta in region` tests a point.
+#[pyclass(frozen, module = "polyak")]
+pub(crate) struct Region(polyak_engine::Region);
+
+#[pymethods]
+impl Region {
+    /// The greatest `distance` of a point in the region.
+    #[getter]
+    fn radius(&self) -> f64 {
+        self.0.radius()
+    }
+
+    /// Euclid's distance from the estimate for a ball, and Mahalanobis's for an ellipsoid.
+    fn distance(&self, theta: Vec<f64>) -> f64 {
+        self.0.distance(&theta)
+    }
+
+    fn __contains__(&self, theta: Vec<f64>) -> bool {
+        self.0.contains(&theta)
+    }
+
+    fn __repr__(&self) -> String {
+        format!("<polyak.Region of radius {}>", self.radius())
+    }
+}

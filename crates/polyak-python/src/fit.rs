@@ -1,0 +1,215 @@
+//! A finished regression, and the questions that it answers.
+
+use std::path::PathBuf;
+
+use numpy::PyArray1;
+use polyak_regress::{IntervalKind, Term};
+use pyo3::prelude::*;
+
+use crate::arrays::{self, Matrix};
+use crate::error::{Exception, Result, in_python_terms};
+use crate::input::Input;
+use crate::options::Options;
+use crate::{job, summary};
+
+#[pyclass(frozen, module = "polyak._polyak")]
+pub(crate) struct Fit(pub(crate) polyak_regress::Fit);
+
+#[pyfunction]
+pub(crate) fn fit(options: &Options, input: Input) -> Result<Fit> {
+    input
+        .read(|source, stop| polyak_regress::fit_observed(source, &options.0, |_| stop.flow()))
+        .map(Fit)
+}
+
+#[pyfunction]
+pub(crate) fn merge(py: Python, fits: Vec<PyRef<Fit>>) -> Result<Fit> {
+    let name = |(i, fit): (usize, &PyRef<Fit>)| (format!("fits[{i}]"), fit.0.clone());
+    let shards: Vec<_> = fits.iter().enumerate().map(name).collect();
+    Ok(Fit(job::run(py, |_| polyak_regress::merge(&shards))??))
+}
+
+/// The fields of `polyak._result._Intervals`: how to make intervals, where not as the fit did.
+#[derive(FromPyObject)]
+pub(crate) struct Intervals {
+    level: Option<f64>,
+    interval: Option<String>,
+    simultaneous: bool,
+}
+
+/// A term's estimate, standard error, interval and p-value.
+type Numbers = [Option<f64>; 5];
+
+fn numbers(term: &Term) -> Numbers {
+    [
+        term.estimate,
+        term.std_error,
+        term.lower,
+        term.upper,
+        term.p_value,
+    ]
+}
+
+#[pymethods]
+impl Fit {
+    #[staticmethod]
+    fn load(py: Python, path: PathBuf) -> Result<Self> {
+        Ok(Self(job::run(py, |_| polyak_regress::Fit::load(path))??))
+    }
+
+    #[staticmethod]
+    fn from_bytes(py: Python, bytes: &[u8]) -> Result<Self> {
+        Ok(Self(py.detach(|| polyak_regress::Fit::from_bytes(bytes))?))
+    }
+
+    fn save(&self, py: Python, path: PathBuf) -> Result<()> {
+        Ok(py.detach(|| self.0.save(path))?)
+    }
+
+    fn to_bytes(&self) -> Result<Vec<u8>> {
+        Ok(self.0.to_bytes()?)
+    }
+
+    #[getter]
+    fn options(&self) -> Options {
+        Options(self.0.options().clone())
+    }
+
+    #[getter]
+    fn names(&self) -> Vec<String> {
+        self.0.names().to_vec()
+    }
+
+    #[getter]
+    fn event(&self) -> Option<&str> {
+        self.0.event()
+    }
+
+    #[getter]
+    fn rows_used(&self) -> u64 {
+        self.0.rows_used()
+    }
+
+    #[getter]
+    fn rows_dropped(&self) -> u64 {
+        self.0.rows_dropped()
+    }
+
+    #[getter]
+    fn gap(&self) -> Option<f64> {
+        self.0.gap()
+    }
+
+    /// Each warning's message, code and terms.
+    #[getter]
+    fn warnings(&self) -> Vec<(String, &'static str, Vec<String>)> {
+        let warnings = self.0.warnings().iter();
+        warnings
+            .map(|it| {
+                (
+                    in_python_terms(&it.message),
+                    it.code.as_str(),
+                    it.terms.clone(),
+                )
+            })
+            .collect()
+    }
+
+    fn terms(&self, intervals: Intervals) -> Result<Vec<Numbers>> {
+        Ok(self.terms_for(&intervals)?.iter().map(numbers).collect())
+    }
+
+    /// The table as text and as HTML.
+    fn summary(&self, intervals: Intervals, ratios: bool) -> Result<(String, String)> {
+        let (level, kind) = self.resolve(&intervals)?;
+        let view = summary::View {
+            level,
+            kind,
+            simultaneous: intervals.simultaneous,
+            ratios,
+        };
+        let table = summary::table(&self.0, &self.terms_for(&intervals)?, &view)?;
+        Ok((table.to_text(), table.to_html()))
+    }
+
+    fn covariance<'py>(&self, py: Python<'py>) -> Result<Matrix<'py>> {
+        Ok(arrays::from_mat(py, &py.detach(|| self.0.covariance())?))
+    }
+
+    fn replicas<'py>(&self, py: Python<'py>) -> Result<Matrix<'py>> {
+        let bootstrap = self.0.bootstrap()?;
+        Ok(arrays::rows(py, bootstrap.replicas(), bootstrap.dim())?)
+    }
+
+    fn estimate(&self, expression: &str, intervals: Intervals) -> Result<Numbers> {
+        let (level, kind) = self.resolve(&intervals)?;
+        Ok(numbers(&self.0.estimate(expression, level, kind)?))
+    }
+
+    fn estimate_with(&self, function: &Bound<PyAny>, intervals: Intervals) -> Result<Numbers> {
+        let (level, kind) = self.resolve(&intervals)?;
+        let mut callback = crate::oracle::Scalar::new(function);
+        let term = self
+            .0
+            .estimate_with("the function", |theta| callback.at(theta), level, kind);
+        callback.finish()?;
+        Ok(numbers(&term?))
+    }
+
+    fn test(&self, terms: Vec<String>) -> Result<(Vec<String>, f64, usize, f64, f64)> {
+        let test = self.0.test(&terms)?;
+        Ok((
+            test.terms,
+            test.statistic,
+            test.degrees_of_freedom,
+            test.denominator_degrees_of_freedom,
+            test.p_value,
+        ))
+    }
+
+    /// Each row's estimate, standard error and interval; how many rows have a problem; the first.
+    fn predict<'py>(
+        &self,
+        py: Python<'py>,
+        input: Input,
+        intervals: Intervals,
+    ) -> Result<(Matrix<'py>, usize, Option<String>)> {
+        let (level, kind) = self.resolve(&intervals)?;
+        let (mut values, mut problems, mut first) = (Vec::new(), 0, None);
+        input.read(|source, stop| {
+            let batches = self.0.predict(source, level, kind)?;
+            for batch in batches.take_while(|_| stop.flow().is_continue()) {
+                for row in batch? {
+                    let numbers = [row.estimate, row.std_error, row.lower, row.upper];
+                    values.extend(numbers.map(|number| number.unwrap_or(f64::NAN)));
+                    problems += usize::from(row.problem.is_some());
+                    first = first.take().or(row.problem);
+                }
+            }
+            Ok(())
+        })?;
+        let shape = [values.len() / 4, 4];
+        let values = numpy::PyArrayMethods::reshape(&PyArray1::from_vec(py, values), shape)?;
+        Ok((values, problems, first.map(in_python_terms)))
+    }
+}
+
+impl Fit {
+    fn resolve(&self, intervals: &Intervals) -> Result<(f64, IntervalKind)> {
+        let options = self.0.options();
+        let kind = intervals.interval.as_deref().map(str::parse).transpose()?;
+        Ok((
+            intervals.level.unwrap_or(options.level()),
+            kind.unwrap_or(options.interval()),
+        ))
+    }
+
+    fn terms_for(&self, intervals: &Intervals) -> Result<Vec<Term>> {
+        let (level, kind) = self.resolve(intervals)?;
+        match (intervals.simultaneous, &intervals.interval) {
+            (false, _) => Ok(self.0.terms_at(level, kind)?),
+            (true, None) => Ok(self.0.simultaneous(level)?),
+            (true, Some(_)) => Err(Exception::value(crate::bootstrap::ONE_KIND)),
+        }
+    }
+}
