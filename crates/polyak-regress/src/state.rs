@@ -3,7 +3,7 @@
 //! A state is the engine's checksummed container around one [`Saved`], whose fields are written in
 //! the order of their declaration, without names. So every type inside it is part of the format:
 //! to change one, raise the version and go on reading the old layout. `docs/state.md` lists them,
-//! and a test holds them to the states in `tests/data/`.
+//! and a test holds them to the states in `tests/data/format-1/`.
 
 use std::path::Path;
 

@@ -4,6 +4,7 @@ mod degenerate;
 mod diagnoses;
 mod exact;
 mod intervals;
+mod lasting;
 mod options;
 mod partitions;
 mod plain;

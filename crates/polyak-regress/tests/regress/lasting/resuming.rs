@@ -44,7 +44,10 @@ fn a_stream_saved_after_any_rows_goes_on_to_the_same_bits() {
     ];
     let cases = (
         0..models.len(),
-        prop::collection::vec((cut, 1..4usize, 200..9000usize), 1..5),
+        prop::collection::vec(
+            (cut, 1..4usize, prop_oneof![50..130usize, 130..9000usize]),
+            1..5,
+        ),
     );
     let config = Config {
         cases: 48,
