@@ -51,11 +51,18 @@ impl Notation {
     }
 }
 
+/// The sign is taken off by arithmetic, since a branch on it is mispredicted every other cell.
 #[inline]
 fn parse(cell: &[u8]) -> Option<f64> {
-    fast_float2::parse(cell)
-        .ok()
-        .filter(|number: &f64| !number.is_nan())
+    let is_negative = *cell.first()? == b'-';
+    let digits = &cell[usize::from(is_negative)..];
+    if is_negative & matches!(digits.first(), Some(b'-' | b'+')) {
+        return None;
+    }
+    let size: f64 = fast_float2::parse(digits).ok()?;
+    (!size.is_nan()).then_some(f64::from_bits(
+        size.to_bits() | u64::from(is_negative) << 63,
+    ))
 }
 
 impl Decimal {

@@ -93,6 +93,34 @@ pub(super) fn codings(plan: &Plan, kinds: &[Kind]) -> Result<Vec<Coding>> {
     Ok(codings)
 }
 
+/// Neighbouring slots that go into neighbouring columns as they are.
+pub(super) struct Run {
+    pub(super) slots: Range<usize>,
+    pub(super) column: usize,
+}
+
+/// The runs of terms that are one number each, and the positions of the other terms.
+pub(super) fn runs(codings: &[Coding]) -> (Vec<Run>, Vec<usize>) {
+    let (mut runs, mut others) = (Vec::<Run>::new(), Vec::new());
+    for (term, coding) in codings.iter().enumerate() {
+        let [Part { slot, levels: None }] = coding.parts[..] else {
+            others.push(term);
+            continue;
+        };
+        let column = coding.columns.start;
+        match runs.last_mut() {
+            Some(run) if run.slots.end == slot && run.column + run.slots.len() == column => {
+                run.slots.end += 1
+            }
+            _ => runs.push(Run {
+                slots: slot..slot + 1,
+                column,
+            }),
+        }
+    }
+    (runs, others)
+}
+
 fn too_many(plan: &Plan, codings: &[Coding]) -> crate::Error {
     let largest = codings
         .iter()

@@ -1,11 +1,11 @@
 //! Labels to levels, and compact rows to dense ones.
 
+use super::coding::Run;
 use super::{Design, Kind};
 use crate::block::Block;
 use crate::cell::{Label, code_of};
-use crate::counts::Counts;
 use crate::error::{Error, Result, listed, quoted};
-use crate::rows::{Batch, Purpose, Reader};
+use crate::rows::{Batch, Purpose};
 
 /// For each slot, the value of each code in rows that were kept before the design was fixed.
 #[derive(Debug, Default)]
@@ -28,6 +28,7 @@ impl Translation {
 pub(crate) enum Misfit {
     /// The slot and the label's text.
     Unseen(usize, String),
+    /// The slot and the problem.
     Stray(usize, String),
 }
 
@@ -88,7 +89,7 @@ impl Design {
     }
 
     /// Takes a batch's next row, which must be a used one, with its labels resolved.
-    pub(crate) fn take<'a>(&self, batch: &'a mut Batch) -> Result<&'a [f64], (Misfit, String)> {
+    pub(super) fn take<'a>(&self, batch: &'a mut Batch) -> Result<&'a [f64], (Misfit, String)> {
         batch.take(|seen| {
             self.resolve(seen.slot, seen.label)
                 .map_err(|misfit| (misfit, seen.place()))
@@ -104,20 +105,35 @@ impl Design {
     /// Appends compact rows to `block`.
     pub(crate) fn expand(&self, rows: &[f64], translation: &Translation, block: &mut Block) {
         let layout = self.layout();
+        self.write(rows, layout.width, translation, block.extend(rows, layout));
         block.extend_outcomes(
             rows.chunks_exact(layout.width)
                 .map(|row| translation.value(row, 0)),
         );
-        self.write(rows, layout.width, translation, block.extend(rows, layout));
     }
 
-    fn write(&self, rows: &[f64], width: usize, translation: &Translation, x: &mut [f64]) {
+    pub(super) fn write(
+        &self,
+        rows: &[f64],
+        width: usize,
+        translation: &Translation,
+        x: &mut [f64],
+    ) {
         for (row, x) in rows.chunks_exact(width).zip(x.chunks_exact_mut(self.dim())) {
             if self.has_intercept() {
                 x[0] = 1.0;
             }
-            for &(slot, column) in &self.0.copies {
-                x[column] = translation.value(row, slot);
+            for Run { slots, column } in &self.0.copies {
+                let mut has_codes = false;
+                for (to, &from) in x[*column..].iter_mut().zip(&row[slots.clone()]) {
+                    *to = from;
+                    has_codes |= from.is_nan();
+                }
+                if has_codes {
+                    for (to, slot) in x[*column..].iter_mut().zip(slots.clone()) {
+                        *to = translation.value(row, slot);
+                    }
+                }
             }
             for &term in &self.0.products {
                 self.0.codings[term].write(|slot| translation.value(row, slot), x);
@@ -128,60 +144,5 @@ impl Design {
     /// The most rows of a block that is filled as its rows come: about 4 MB.
     pub(crate) fn most_rows(&self) -> usize {
         (1 << 19) / self.dim().max(32)
-    }
-
-    /// Reads the next rows for prediction into `block`, and returns false at the end of the input.
-    ///
-    /// The input needs no outcome, weights or clusters. Every row of it has a row in some block:
-    /// one with a missing value or an unseen level is among the block's [`gaps`](Block::gaps).
-    /// The block is empty after a tenth of a second of a silent pipe.
-    ///
-    /// # Errors
-    ///
-    /// If the input cannot be read or breaks a rule. The rows before the fault come first.
-    pub fn read_new(&self, reader: &mut Reader, block: &mut Block) -> Result<bool> {
-        block.reset(self.dim(), Some(&self.layout().for_prediction()));
-        if !reader.refill(self.model(), Purpose::Predict, || {
-            self.plan(Purpose::Predict).map(Some)
-        })? {
-            return Ok(false);
-        }
-        match self.fill_new(reader, block) {
-            Err(fault) if block.is_empty() => Err(fault),
-            _ => Ok(true),
-        }
-    }
-
-    fn fill_new(&self, reader: &mut Reader, block: &mut Block) -> Result<()> {
-        let (layout, mut counts) = (self.layout().for_prediction(), Counts::default());
-        while block.rows() < self.most_rows()
-            && let Some(batch) = reader.front()?
-        {
-            if !batch.has_row()? {
-                reader.discard_front();
-            } else if batch.drop_row(&mut counts) {
-                block.push_gap(&layout, None);
-            } else {
-                match self.take(batch) {
-                    Ok(row) => self.write(
-                        row,
-                        layout.width,
-                        &Translation::default(),
-                        block.extend(row, &layout),
-                    ),
-                    Err((misfit @ Misfit::Unseen(..), place)) => {
-                        block.push_gap(
-                            &layout,
-                            Some(self.explain(misfit, &place, Purpose::Predict).to_string()),
-                        );
-                        batch.skip();
-                    }
-                    Err((misfit, place)) => {
-                        return Err(self.explain(misfit, &place, Purpose::Predict));
-                    }
-                }
-            }
-        }
-        Ok(())
     }
 }

@@ -3,6 +3,7 @@
 mod coding;
 mod encode;
 mod kind;
+mod predict;
 mod unite;
 
 use std::fmt;
@@ -11,7 +12,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use coding::{Coding, Part, codings};
+use coding::{Coding, Run, codings, runs};
 pub(crate) use encode::Translation;
 use kind::Lookup;
 pub(crate) use kind::{Kind, Order, interleave, share_a_dictionary};
@@ -46,8 +47,8 @@ struct Inner {
     /// The slots that hold levels.
     factors: Vec<usize>,
     codings: Vec<Coding>,
-    /// The slot and the column of each term that is one number, and the positions of the others.
-    copies: Vec<(usize, usize)>,
+    copies: Vec<Run>,
+    /// The positions of the terms that are not among the copies.
     products: Vec<usize>,
     names: Vec<String>,
 }
@@ -112,13 +113,7 @@ impl Design {
                 parts.collect::<Vec<_>>().join(":")
             }));
         }
-        let (mut copies, mut products) = (Vec::new(), Vec::new());
-        for (term, coding) in codings.iter().enumerate() {
-            match coding.parts[..] {
-                [Part { slot, levels: None }] => copies.push((slot, coding.columns.start)),
-                _ => products.push(term),
-            }
-        }
+        let (copies, products) = runs(&codings);
         let lookups = kinds.iter().map(Lookup::new).collect();
         let factors = (0..kinds.len())
             .filter(|&slot| kinds[slot] != Kind::Number)

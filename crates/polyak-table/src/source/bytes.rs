@@ -1,5 +1,6 @@
 //! From a file's bytes to UTF-8.
 
+use std::collections::HashSet;
 use std::io::{self, Cursor, Read};
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
@@ -18,11 +19,11 @@ pub(super) enum Content<'a> {
 
 /// Undoes gzip or zstd, and tells text from Parquet.
 pub(super) fn unpack(bytes: Bytes<'_>) -> io::Result<Content<'_>> {
-    let (magic, bytes) = peek(bytes)?;
+    let (magic, bytes) = peek(bytes, 4)?;
     let (magic, bytes) = match magic[..] {
-        [0x1f, 0x8b, ..] => peek(Box::new(flate2::read::MultiGzDecoder::new(bytes)))?,
+        [0x1f, 0x8b, ..] => peek(Box::new(flate2::read::MultiGzDecoder::new(bytes)), 4)?,
         [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => {
-            peek(Box::new(zstd::Decoder::new(bytes)?))?
+            peek(Box::new(zstd::Decoder::new(bytes)?), 4)?
         }
         _ => (magic, bytes),
     };
@@ -40,18 +41,15 @@ pub(super) fn unpack(bytes: Bytes<'_>) -> io::Result<Content<'_>> {
     )))
 }
 
-fn peek(bytes: Bytes<'_>) -> io::Result<(Vec<u8>, Bytes<'_>)> {
-    peek_at(bytes, 4)
-}
-
-fn peek_at(mut bytes: Bytes<'_>, length: u64) -> io::Result<(Vec<u8>, Bytes<'_>)> {
+/// The first `length` bytes, and a reader that still has them.
+fn peek(mut bytes: Bytes<'_>, length: u64) -> io::Result<(Vec<u8>, Bytes<'_>)> {
     let mut start = Vec::new();
     bytes.by_ref().take(length).read_to_end(&mut start)?;
     Ok((start.clone(), Box::new(Cursor::new(start).chain(bytes))))
 }
 
 fn parquet_or_text(bytes: Bytes<'_>) -> io::Result<Content<'_>> {
-    let (start, bytes) = peek_at(bytes, 8)?;
+    let (start, bytes) = peek(bytes, 8)?;
     let is_binary = start
         .iter()
         .any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace());
@@ -95,9 +93,7 @@ impl<'a> Decoder<'a> {
             .by_ref()
             .take(wanted.saturating_sub(sample.len()) as u64)
             .read_to_end(&mut sample)?;
-        let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-        detector.feed(&sample[..sample.len().min(first + SAMPLE_BYTES)], false);
-        let encoding = detector.guess(None, Utf8Detection::Allow);
+        let encoding = guess(&sample[..sample.len().min(first + SAMPLE_BYTES)]);
         self.bytes = decoded(Box::new(Cursor::new(sample).chain(bytes)), encoding);
         self.is_settled = true;
         Ok(())
@@ -117,6 +113,19 @@ impl Read for Decoder<'_> {
         self.settle(buffer[..length].to_vec(), first)?;
         self.bytes.read(buffer)
     }
+}
+
+/// The detector expects prose. A table has a few words many times, so it gets each once, and a
+/// Western domain as its hint: without one, it takes `Tromsø` for Baltic and `£5` for Polish.
+fn guess(sample: &[u8]) -> &'static Encoding {
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    let mut seen = HashSet::new();
+    for cell in sample.split_inclusive(|byte| b",;\t\r\n".contains(byte)) {
+        if !cell.is_ascii() && seen.insert(cell) {
+            detector.feed(cell, false);
+        }
+    }
+    detector.guess(Some(b"de"), Utf8Detection::Allow)
 }
 
 /// UTF-8 passes unchecked, so that a bad byte in a cell in use is an error and not a `�`.

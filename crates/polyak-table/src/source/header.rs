@@ -73,6 +73,10 @@ impl Header {
                     .find(|whole| whole.contains(name) && formula.spells_out(whole));
                 let help = match unquoted {
                     Some(whole) => format!("put the name {} in `backquotes`", quoted(whole)),
+                    None if !name.is_ascii() => {
+                        suggestion(name, names, "columns")
+                            + " (if the names look garbled, pass --encoding)"
+                    }
                     None => suggestion(name, names, "columns"),
                 };
                 Err(formula.blame(

@@ -68,6 +68,9 @@ fn stray_text_among_numbers_is_an_error() {
             ],
         );
     }
+    for cell in ["--5", "-+5", "-", "-nan"] {
+        refused(text(format!("y\n-1\n{cell}\n")), "y ~ 1", &["line 3", cell]);
+    }
     refused(
         with_late(1, "nan"),
         "y ~ I(x > 3)",

@@ -312,3 +312,25 @@ fn a_pipe_may_break_anywhere() {
         );
     }
 }
+
+#[test]
+fn a_few_words_tell_the_encoding() {
+    let western =
+        ["Tromsø", "£5 band", "10 µm", "sì", "naïve"].map(|word| (word, encoding_rs::WINDOWS_1252));
+    let others = [
+        ("Москва", encoding_rs::WINDOWS_1251),
+        ("東京と大阪", encoding_rs::SHIFT_JIS),
+    ];
+    for (word, encoding) in western.into_iter().chain(others) {
+        let data = csv("y;g", 500, |row| {
+            format!("{row};{}", ["0", word, word][row % 3])
+        });
+        assert_eq!(
+            read(text(encoding.encode(&data).0), "y ~ g")
+                .design
+                .factors()[0]
+                .1,
+            ["0", word]
+        );
+    }
+}
