@@ -51,7 +51,8 @@ impl QuadraticForm {
         let mean: f64 = terms().map(|(v, m)| v + m).sum();
         let variance: f64 = terms().map(|(v, m)| 2.0 * v * (v + 2.0 * m)).sum();
         let sd = variance.sqrt();
-        if !sd.is_finite() || (1.0 - mean).abs() >= 50.0 * sd {
+        // So far below the mean, the probability is under 10⁻¹⁰, and the transform would overflow.
+        if mean > 1e20 || !sd.is_finite() || (1.0 - mean).abs() >= 50.0 * sd {
             return f64::from(mean <= 1.0);
         }
         let term = |k: usize| {

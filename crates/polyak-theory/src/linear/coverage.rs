@@ -3,7 +3,9 @@
 use polyak_schedule::Schedule;
 
 use super::Linearisation;
-use crate::error::{Result, require_n, require_positive, require_probability, require_vector};
+use crate::error::{
+    Result, require_finite, require_n, require_positive, require_probability, require_vector,
+};
 use crate::matrix::{dot, product};
 use crate::special::{QuadraticForm, first_where};
 use crate::{Gaussian, normal_cdf};
@@ -30,7 +32,9 @@ impl<S: Schedule> Linearisation<S> {
         let z = first_where(|z| 2.0 * normal_cdf(-z) <= 1.0 - level);
         let half_width = z * sd(self.sigma_infinity())?;
         let (bias, sd) = (dot(direction, &self.mean(n)?), sd(self.sigma_n(n)?)?);
-        Ok(normal_cdf((half_width - bias) / sd) - normal_cdf((-half_width - bias) / sd))
+        require_finite("the bias along the direction", &[bias])?;
+        let [low, high] = [-half_width, half_width].map(|end| normal_cdf((end - bias) / sd));
+        Ok((high - low).max(0.0))
     }
 
     /// The probability, to about 10⁻⁹, that the ellipsoid n(θ̄ₙ − θ)ᵀΣ∞⁻¹(θ̄ₙ − θ) ≤ χ²_d(`level`)

@@ -172,6 +172,16 @@ fn bad_input_is_named() {
 }
 
 #[test]
+fn a_vanishing_level_has_vanishing_coverage() {
+    let identity = Mat::identity(2, 2);
+    let linear = Linearisation::new(identity.as_ref(), identity.as_ref(), steps(1.0, 0.6)).unwrap();
+    let linear = linear.start(&[0.5, 1.0]).unwrap();
+    for level in [1e-15, 1e-153, 1e-256] {
+        assert_near(linear.ellipsoid_coverage(2, level).unwrap(), 0.0, 1e-9);
+    }
+}
+
+#[test]
 fn divergence_is_an_error() {
     let linear = Linearisation::scalar(1.0, 1.0, Constant::new(5.0).unwrap()).unwrap();
     for error in [
