@@ -124,10 +124,25 @@ def test_a_categorical_outcome_has_its_last_level_as_the_event(frame):
         (lambda k: k.map(decimal.Decimal), ["v"]),
         (lambda k: k.astype("float16"), ["v"]),
         (lambda k: k.astype("uint8"), ["v"]),
+        (lambda k: k.astype(">f8"), ["v"]),
+        (lambda k: (k > 2).astype("category"), ["vTRUE"]),
+        (lambda k: pd.to_datetime(k.clip(3), unit="D", utc=True), ["v1970-01-05T00:00:00"]),
     ],
 )
 def test_unusual_pandas_types_are_numbers_or_labels(frame, make, names):
     assert list(polyak.fit("y ~ v", frame.assign(v=make(frame.k))).params.index[1:]) == names
+
+
+def test_declared_levels_are_spelt_as_the_datas_are(frame):
+    levels = {"flag": [True, False], "k": np.array([4.0, 1, 2, 3])}
+    names = polyak.fit("y ~ flag + factor(k)", frame, levels=levels).params.index
+    assert list(names[1:3]) == ["flagFALSE", "factor(k)1"]
+
+
+def test_record_arrays_and_wide_integers_are_read(frame):
+    expected = polyak.fit("y ~ k + g", frame)
+    assert_same(polyak.fit("y ~ k + g", frame.to_records()), expected)
+    assert_same(polyak.fit("y ~ k + g", pl.from_pandas(frame).cast({"k": pl.Int128})), expected)
 
 
 def test_unused_columns_are_never_converted(frame):

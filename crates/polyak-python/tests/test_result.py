@@ -97,6 +97,7 @@ def test_predictions_keep_the_index_and_the_place_of_each_row(fit):
     np.testing.assert_allclose(predicted, np.exp([intercept + x + gb, np.nan, np.nan, intercept]))
     assert list(predicted.index) == [9, 8, 7, 7]
     assert fit.predict(new[:0]).empty
+    assert fit.predict({"g": "b", "x": 1})[0] == predicted[9]
 
 
 def test_predictions_are_the_commands(fit, state, frame, tmp_path):

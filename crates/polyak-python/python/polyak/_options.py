@@ -6,6 +6,8 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, Literal, TypeAlias, TypedDict
 
+from polyak._columns import label
+
 Path: TypeAlias = str | os.PathLike[str]
 Family: TypeAlias = Literal["linear", "logistic", "poisson", "quantile", "huber"]
 Interval: TypeAlias = Literal["normal", "basic", "percentile", "sandwich"]
@@ -78,7 +80,7 @@ def reading_settings(options: Mapping[str, Any]) -> dict[str, object]:
 def _declared(column: str, levels: Iterable[object]) -> tuple[str, list[str]]:
     if isinstance(levels, str):
         raise TypeError(f"levels[{column!r}] is {levels!r}, but must be a list of levels")
-    return column, [str(level) for level in levels]
+    return column, [label(level) for level in levels]
 
 
 def _size(text: str) -> int:

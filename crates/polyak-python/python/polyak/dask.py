@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from polyak import _polyak
-from polyak._data import input_of, used_columns
+from polyak._data import input_of
+from polyak._frames import used_columns
 from polyak._options import Family, Options, model_settings, reading_settings, refuse_unknown
 from polyak._result import Fit, announced
 
