@@ -2,6 +2,7 @@
 
 mod batch;
 mod evaluate;
+mod inputs;
 mod plan;
 mod reader;
 

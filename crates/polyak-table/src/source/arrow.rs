@@ -107,6 +107,9 @@ fn read(array: &dyn Array, reader: &mut CellReader) -> Result<(), ArrowError> {
         for number in numbers.as_primitive::<Float64Type>() {
             reader.push_number(number.unwrap_or(f64::NAN));
         }
+    } else if let DataType::Timestamp(unit, Some(_)) = data_type {
+        // Labels are in UTC, which needs no database of time zones.
+        read(&cast(array, &DataType::Timestamp(*unit, None))?, reader)?;
     } else if data_type.is_nested() {
         return Err(ArrowError::CastError("a cell holds several values".into()));
     } else {

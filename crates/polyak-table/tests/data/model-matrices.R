@@ -1,4 +1,5 @@
 # Writes model-matrices.txt from sample.csv. Run it in this folder with LC_ALL=C Rscript.
+# The present file is from R 4.6.1.
 formulas <- c(
   "y ~ 1", "y ~ x + a", "y ~ a + x - 1", "y ~ 0 + x + a + b", "y ~ -1 + a + 1", "y ~ x - 0",
   "y ~ a * b", "y ~ a:b", "y ~ a:b - 1", "y ~ a + a:b", "y ~ b + a:b", "y ~ b:a + a",

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow_array::types::{Int8Type, Int32Type};
 use arrow_array::{
     ArrayRef, BooleanArray, DictionaryArray, Float64Array, Int8Array, Int64Array, ListArray,
-    RecordBatch, RecordBatchIterator, StringArray, StringViewArray,
+    RecordBatch, RecordBatchIterator, StringArray, StringViewArray, TimestampSecondArray,
 };
 use parquet::arrow::ArrowWriter;
 use parquet::file::properties::WriterProperties;
@@ -148,4 +148,19 @@ fn errors_name_the_row_and_the_column() {
     let lists = ListArray::from_iter_primitive::<Int32Type, _, _>([Some([Some(1)])]);
     let nested = RecordBatch::try_from_iter([("y", Arc::new(lists) as ArrayRef)]).unwrap();
     refused(batches(&nested, 1), "y ~ 1", &["column y", "List"]);
+}
+
+#[test]
+fn a_time_in_a_named_zone_is_labelled_in_utc() {
+    let times = TimestampSecondArray::from(vec![0, 3600]).with_timezone("Europe/Paris");
+    let frame = RecordBatch::try_from_iter([
+        (
+            "y",
+            Arc::new(Float64Array::from(vec![1.0, 2.0])) as ArrayRef,
+        ),
+        ("t", Arc::new(times)),
+    ])
+    .unwrap();
+    let design = read(batches(&frame, 2), "y ~ t").design;
+    assert_eq!(design.names()[1], "t1970-01-01T01:00:00");
 }
