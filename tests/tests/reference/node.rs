@@ -75,11 +75,6 @@ impl<'a> Node<'a> {
         Ok(count.ok_or_else(|| node.lacks("a whole number"))?)
     }
 
-    pub(crate) fn str(&self, key: &str) -> Result<&'a str> {
-        let node = self.get(key)?;
-        Ok(node.value.as_str().ok_or_else(|| node.lacks("a text"))?)
-    }
-
     pub(crate) fn vector(&self, key: &str) -> Result<Vec<f64>> {
         self.get(key)?.numbers()
     }
