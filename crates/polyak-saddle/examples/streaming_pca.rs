@@ -18,7 +18,7 @@ use polyak_saddle::{Diagnoser, Driver, Exit, ExitLaw};
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const RUNS: usize = 2000;
-const REPLICAS: usize = 100;
+const REPLICAS: usize = 60;
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();

@@ -1,6 +1,6 @@
 //! Escape, then infer: intervals for the minimiser of the basin that SGD finds.
 
-use polyak_engine::{Interval, IntervalKind, Settings, Sgd};
+use polyak_engine::{Bootstrap, Interval, IntervalKind, Settings, Sgd};
 use polyak_rates::{Band, Estimate};
 use polyak_saddle::landscape::Landscape;
 use polyak_saddle::{Diagnoser, Driver};
@@ -35,30 +35,35 @@ pub(super) fn claims() -> Vec<Claim> {
 /// The intervals of one run, and the share of its replicas that are in another basin.
 struct Run {
     side: f64,
-    intervals: Vec<Interval>,
+    basic: Vec<Interval>,
+    normal: Vec<Interval>,
     strays: f64,
 }
 
 impl Run {
-    /// The share of coordinates covered, when the intervals are scaled about their centres.
-    fn coverage(&self, scale: f64) -> f64 {
+    fn new(bootstrap: &Bootstrap, strays: usize) -> Result<Self> {
+        Ok(Self {
+            side: bootstrap.estimate()[0].signum(),
+            basic: bootstrap.intervals(LEVEL, IntervalKind::Basic)?,
+            normal: bootstrap.intervals(LEVEL, IntervalKind::Normal)?,
+            strays: strays as f64 / REPLICAS as f64,
+        })
+    }
+
+    /// The share of coordinates that `intervals` cover, when scaled about their centres.
+    fn coverage(&self, intervals: &[Interval], scale: f64) -> f64 {
         let covers = |(interval, truth): (&Interval, f64)| {
             let centre = interval.lower.midpoint(interval.upper);
             f64::from((self.side * truth - centre).abs() <= scale * interval.width() / 2.0)
         };
-        self.intervals
-            .iter()
-            .zip(MINIMISER)
-            .map(covers)
-            .sum::<f64>()
-            / 3.0
+        intervals.iter().zip(MINIMISER).map(covers).sum::<f64>() / 3.0
     }
 
     fn relative_width(&self) -> f64 {
         let ratio = |(interval, variance): (&Interval, f64)| {
             interval.width() / (2.0 * QUANTILE * (variance / STEPS as f64).sqrt())
         };
-        self.intervals.iter().zip(SANDWICH).map(ratio).sum::<f64>() / 3.0
+        self.normal.iter().zip(SANDWICH).map(ratio).sum::<f64>() / 3.0
     }
 }
 
@@ -76,13 +81,7 @@ fn coverage(cx: &Context) -> Result<Outcome> {
             let driver =
                 Driver::new(settings.clone().seed(rng.next_u64()).build()?).check_every(500)?;
             let inference = driver.infer(&problem, &saddle, STEPS, REPLICAS)?;
-            Result::Ok(Run {
-                side: inference.estimate()[0].signum(),
-                intervals: inference
-                    .bootstrap()
-                    .intervals(LEVEL, IntervalKind::Normal)?,
-                strays: inference.strays() as f64 / REPLICAS as f64,
-            })
+            Run::new(inference.bootstrap(), inference.strays())
         })?;
     let at_saddle = cx.replications("at the saddle", 150).try_run(|rng| {
         // The driver's own steps: μ at first, and decaying after one relaxation time.
@@ -96,26 +95,22 @@ fn coverage(cx: &Context) -> Result<Outcome> {
             .replicas()
             .chunks(3)
             .filter(|w| w[0].signum() != side);
-        Result::Ok(Run {
-            side,
-            intervals: bootstrap.intervals(LEVEL, IntervalKind::Normal)?,
-            strays: opposite.count() as f64 / REPLICAS as f64,
-        })
+        Run::new(&bootstrap, opposite.count())
     })?;
-    // 39 replicas cost a normal interval a point of coverage, and the bias of order μ up to one
-    // more. The sandwich is a limit, from which 5000 steps still differ.
+    // With 39 replicas a basic interval has exactly its level, as far as they mimic the estimate.
+    // That, and the sandwich, are limits from which 5000 steps still differ.
     let checks = [
         Check::new(
-            "coverage",
-            mean(&after, |run| run.coverage(1.0)),
-            Band::equal(LEVEL).tolerance(0.02),
+            "coverage of basic intervals",
+            mean(&after, |run| run.coverage(&run.basic, 1.0)),
+            Band::equal(LEVEL).tolerance(0.015),
         )
         .control(
             "intervals half as wide",
-            mean(&after, |run| run.coverage(0.5)),
+            mean(&after, |run| run.coverage(&run.basic, 0.5)),
         ),
         Check::new(
-            "width over the sandwich's",
+            "width of normal intervals over the sandwich's",
             mean(&after, Run::relative_width),
             Band::equal(1.0).tolerance(0.1),
         )
@@ -132,8 +127,10 @@ fn coverage(cx: &Context) -> Result<Outcome> {
     ];
     Ok(checks.into_iter().collect::<Outcome>().note(format!(
         "Forked at the saddle, the intervals still cover with probability {}, at {} times the \
-         width. Coverage alone would understate that failure.",
-        mean(&at_saddle, |run| run.coverage(1.0)),
-        mean(&at_saddle, Run::relative_width)
+         width. Coverage alone would understate that failure. After the escape, normal intervals \
+         cover with probability {}: they ignore the bias of order μ, and the few replicas.",
+        mean(&at_saddle, |run| run.coverage(&run.basic, 1.0)),
+        mean(&at_saddle, Run::relative_width),
+        mean(&after, |run| run.coverage(&run.normal, 1.0))
     )))
 }

@@ -223,11 +223,11 @@ impl Rate {
         });
         let judge = |setup: Setup, seed: u64| {
             let curve = setup
-                .simulate(Replications::new(50, seed))?
+                .simulate(Replications::new(100, seed))?
                 .curve(self.statistic)?;
             let band = Band::equal(self.order)
                 .tolerance(2.0 * self.tolerance)
-                .resolution(0.5);
+                .resolution(0.7);
             Result::Ok(
                 Guard::new(band)
                     .false_alarm(1e-5 / f64::from(cases))

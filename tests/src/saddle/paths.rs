@@ -123,7 +123,10 @@ impl End {
 pub(super) struct Paths(Vec<Vec<[End; 2]>>);
 
 impl Paths {
-    /// The mean of `statistic` against μ.
+    /// The mean of `statistic` against μ, with the errors of the points relative to one another.
+    ///
+    /// Fourth powers are heavy-tailed, so one run can make all points uncertain together, while
+    /// the slope stays sharp.
     pub(super) fn curve(&self, statistic: impl Fn(&End) -> f64) -> Result<Curve> {
         let grid: Vec<f64> = STEPS
             .iter()
@@ -136,7 +139,14 @@ impl Paths {
             .iter()
             .map(|run| run.iter().map(pair).collect())
             .collect();
-        Ok(Curve::from_runs(&grid, &runs)?)
+        let sum = |runs: &[&Vec<f64>], i: usize| runs.iter().map(|run| run[i]).sum::<f64>();
+        let middle = grid.len() / 2;
+        let level = runs.iter().map(|run| run[middle]).sum::<f64>() / runs.len() as f64;
+        let shape = |runs: &[&Vec<f64>]| {
+            let scale = level / sum(runs, middle);
+            (0..grid.len()).map(|i| scale * sum(runs, i)).collect()
+        };
+        Ok(Curve::jackknife(&grid, &runs, shape)?)
     }
 
     /// Half as many runs, each with the model of another: a model fed independent noise.

@@ -12,7 +12,7 @@ use crate::error::{Error, RunError};
 use crate::methods::{Perturbation, Perturbed};
 use crate::{Diagnosis, Doubt, Region, Verdict};
 
-/// How many relaxation times 1/(μλ) a run is given to settle. Its second half is averaged.
+/// How many relaxation times 1/(μλ) a run is given to settle. Half as many will do.
 const SETTLING: f64 = 20.0;
 
 pub(super) struct Search<'a, O> {
@@ -51,14 +51,17 @@ impl<'a, O: Draw + HessianProduct> Search<'a, O> {
         Ok(())
     }
 
-    /// Runs on from M, which also holds slopes, until the average of a long stretch is in M too.
+    /// Runs on from M, which also holds slopes, until a long stretch has the average of its second
+    /// half in M too.
     pub(super) fn settle(&mut self) -> Result<(), RunError<O::Error>> {
         loop {
             self.reach_second_order()?;
             if !self.escape.is_certified() || self.steps_left() == 0 {
                 return Err(self.no_basin(&self.escape.diagnosis).into());
             }
-            let steps = self.settling_steps().min(self.steps_left());
+            // At an inflection the curvature would ask for a very long stretch. So they double.
+            let doubling = self.check_interval().max(self.escape.steps());
+            let steps = self.settling_steps().min(doubling).min(self.steps_left());
             let settings = self
                 .constant_steps()?
                 .averaging(Averaging::burn_in(steps / 2));
