@@ -13,8 +13,9 @@ use crate::matrix::add_scaled;
 const BUCKETS: usize = 4096;
 
 /// Clusters of leverage λ leave the standard error short by about λ/2, and the corrected interval
-/// grows by about 1.7/ν. So 1/ν makes up for it by growing by this share of λ.
-const LEVERAGE_SHARE: f64 = 0.3;
+/// grows by about 1.7/ν. So 1/ν must grow by 0.3·λ, and by some more for the lost degrees of
+/// freedom: at 0.3, twelve clusters with five terms that vary between them cover only 0.93.
+const LEVERAGE_SHARE: f64 = 0.4;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Shares {
