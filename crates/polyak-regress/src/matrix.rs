@@ -126,17 +126,22 @@ impl Square {
     /// [`add_outer`](Self::add_outer) for the lower triangle alone, until [`mirror`](Self::mirror).
     pub(crate) fn add_lower(&mut self, x: &[f64], weights: &[f64]) {
         let dim = self.dim;
-        let mut weighted = Vec::with_capacity(dim * TILE_ROWS.min(weights.len()));
+        let mut copy = Vec::with_capacity(dim * TILE_ROWS.min(weights.len()));
         for (x, weights) in x.chunks(dim * TILE_ROWS).zip(weights.chunks(TILE_ROWS)) {
-            weighted.clear();
-            for (row, &weight) in x.chunks_exact(dim).zip(weights) {
-                weighted.extend(row.iter().map(|value| weight * value));
-            }
+            let weighted = if weights.iter().all(|&weight| weight == 1.0) {
+                x
+            } else {
+                copy.clear();
+                for (row, &weight) in x.chunks_exact(dim).zip(weights) {
+                    copy.extend(row.iter().map(|value| weight * value));
+                }
+                &copy
+            };
             triangular::matmul(
                 MatMut::from_column_major_slice_mut(&mut self.values, dim, dim),
                 BlockStructure::TriangularUpper,
                 Accum::Add,
-                MatRef::from_column_major_slice(&weighted, dim, weights.len()),
+                MatRef::from_column_major_slice(weighted, dim, weights.len()),
                 BlockStructure::Rectangular,
                 MatRef::from_row_major_slice(x, weights.len(), dim),
                 BlockStructure::Rectangular,

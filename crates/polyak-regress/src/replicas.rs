@@ -23,6 +23,10 @@ use crate::view::View;
 /// The share of R that comes from all the rows, and so cannot miss a direction.
 const WHOLE_SHARE: f64 = 0.01;
 
+/// Rows with less than this share of the usual curvature, such as a partition of outliers under
+/// Huber's loss, would carry the paths too far from θ̂. They are summed exactly.
+const LEAST_CURVATURE: f64 = 0.25;
+
 /// The weights that are drawn at a time for an exact sum.
 const TILE_WEIGHTS: usize = 1 << 16;
 
@@ -108,17 +112,24 @@ impl Plan {
             lone_shares: vec![0.0; scaling.dim()],
             cluster_means: ClusterMeans::default(),
         };
-        pilot.pipeline(
-            |batch, assessed| pass.assess(batch, f64::NEG_INFINITY, assessed),
-            |batch, assessed| {
-                assessed.add_to(&mut spread, batch);
-                Ok(())
-            },
-        )?;
+        pass.sum(pilot, &mut spread)?;
         if rest.rows() > 0 && self.replicas > 0 {
-            pass.descend(rest, rest_hessian, &mut spread)?;
+            if self.relative_curvature(rest_hessian, rest.rows()) < LEAST_CURVATURE {
+                pass.sum(rest, &mut spread)?;
+            } else {
+                pass.descend(rest, rest_hessian, &mut spread)?;
+            }
         }
         Ok(spread)
+    }
+
+    /// The curvature of some rows, averaged over them and over directions, where all rows have 1.
+    fn relative_curvature(&self, hessian: &Square, rows: u64) -> f64 {
+        let dim = hessian.dim();
+        let trace: f64 = (0..dim)
+            .map(|i| dot(self.inverse.row(i), hessian.row(i)))
+            .sum();
+        trace / dim as f64 * self.rows as f64 / rows as f64
     }
 
     pub(crate) fn replicas(&self, spread: &Spread) -> Vec<f64> {
@@ -132,6 +143,17 @@ impl Plan {
 }
 
 impl Pass<'_> {
+    /// Puts every row in the exact sum.
+    fn sum(&self, rows: &View<'_>, spread: &mut Spread) -> Result<()> {
+        rows.pipeline(
+            |batch, assessed| self.assess(batch, f64::NEG_INFINITY, assessed),
+            |batch, assessed| {
+                assessed.add_to(spread, batch);
+                Ok(())
+            },
+        )
+    }
+
     /// The paths are kept as distances from θ̂, whose predictors go in as offsets, so that a large
     /// θ̂ costs them no digits.
     fn descend(&self, rest: &View<'_>, rest_hessian: &Square, spread: &mut Spread) -> Result<()> {

@@ -84,24 +84,22 @@ impl Scaling {
 
     /// Appends the standardised form of the design's rows `x`.
     pub(crate) fn standardise(&self, x: &[f64], out: &mut Vec<f64>) {
-        let (start, factors) = (out.len(), self.reciprocals());
-        if self.dim() == self.terms {
-            out.extend_from_slice(x);
+        let gathered: Vec<f64>;
+        let x = if self.dim() == self.terms {
+            x
         } else {
-            for row in x.chunks_exact(self.terms) {
-                out.extend(self.kept.iter().map(|&j| row[j]));
-            }
-        }
-        if self.centre.iter().all(|&c| c == 0.0) && factors.iter().all(|&f| f == 1.0) {
-            return;
-        }
+            let rows = x.chunks_exact(self.terms);
+            gathered = rows
+                .flat_map(|row| self.kept.iter().map(|&j| row[j]))
+                .collect();
+            &gathered
+        };
         // Several rows to a loop, which then runs on whole vectors however few the terms.
         let rows = (LOOP_VALUES / self.dim()).max(1);
-        let (centres, factors) = (self.centre.repeat(rows), factors.repeat(rows));
-        for values in out[start..].chunks_mut(centres.len()) {
-            for ((value, centre), factor) in values.iter_mut().zip(&centres).zip(&factors) {
-                *value = (*value - centre) * factor;
-            }
+        let (centres, factors) = (self.centre.repeat(rows), self.reciprocals().repeat(rows));
+        for values in x.chunks(centres.len()) {
+            let columns = values.iter().zip(&centres).zip(&factors);
+            out.extend(columns.map(|((value, centre), factor)| (value - centre) * factor));
         }
     }
 

@@ -10,10 +10,23 @@ use crate::view::View;
 /// The values of high-leverage rows that are held in memory: 16 MB.
 const HELD_VALUES: usize = 1 << 21;
 
-/// The number of random rows in the pilot of a fit.
-pub(crate) fn pilot_rows(rows: u64, dim: usize) -> u64 {
+const MAX_PILOT_ROWS: u64 = 100_000;
+
+/// With fewer rows to a term on the rarer side of a quantile, its kinks stall the closing passes.
+const SPARSE_TAIL: f64 = 200.0;
+
+/// The rows times squared terms that a quantile pilot, which takes many passes, can afford.
+const AFFORDABLE: f64 = 2e8;
+
+/// The number of random rows in the pilot of a fit, of the quantile `tau` if it has one.
+pub(crate) fn pilot_rows(rows: u64, dim: usize, tau: Option<f64>) -> u64 {
+    let (n, d) = (rows as f64, dim as f64);
+    let is_sparse = tau.is_some_and(|tau| n * tau.min(1.0 - tau) < SPARSE_TAIL * d);
+    if is_sparse && rows <= MAX_PILOT_ROWS && n * d * d <= AFFORDABLE {
+        return rows;
+    }
     (rows / 10)
-        .clamp(2000, 100_000)
+        .clamp(2000, MAX_PILOT_ROWS)
         .max(10 * dim as u64)
         .min(rows)
 }

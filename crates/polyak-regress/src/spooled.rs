@@ -56,7 +56,7 @@ fn run(source: Source, options: &Options, monitor: &Monitor) -> Result<Fit> {
         }
         let spool = Spool::build(source, &options.model, &options.spool())?;
         let (design, counts) = (spool.design().clone(), spool.counts().clone());
-        let head = pilot_rows(spool.rows(), design.dim());
+        let head = pilot_rows(spool.rows(), design.dim(), options.tau);
         // Inside the pool, the passes' many small joins do not each wait for a thread to wake.
         rayon::scope(|_| solve(Raw::Spool(&spool), head, options, design, counts, monitor))
     })?

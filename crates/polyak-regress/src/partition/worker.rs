@@ -99,7 +99,7 @@ impl Worker<'_> {
         let affordable = (self.options.memory / 4 / (8 * (dim + 5)))
             .max(2000)
             .max(2 * dim);
-        let pilot = pilot_rows(columns.rows, dim).min(affordable as u64);
+        let pilot = pilot_rows(columns.rows, dim, self.options.tau).min(affordable as u64);
         let head =
             (u128::from(pilot) * u128::from(spool.rows())).div_ceil(u128::from(columns.rows));
         let rows = View::new(Store::Spool(spool, &columns.scaling));

@@ -147,6 +147,13 @@ fn a_quantile_fit_is_near_the_linear_programme() {
 }
 
 #[test]
+fn a_quantile_with_few_rows_beyond_it_is_fitted_exactly() {
+    let fit = Table::sample(ROWS).fit(on_all_terms(Family::Quantile, "y").tau(0.995));
+    assert!(Exact::of("quantile far").gap(&fit.terms()) < 0.02);
+    assert_eq!(fit.warnings(), []);
+}
+
+#[test]
 fn a_small_table_is_fitted_exactly() {
     let table = Table::sample(300);
     let fit = table.fit(on_all_terms(Family::Logistic, "b"));

@@ -18,16 +18,19 @@ class Draws:
         self.state = state
 
     def uniform(self) -> float:
+        """Strictly between 0 and 1."""
         self.state = (self.state + 0x9E3779B97F4A7C15) % 2**64
         bits = (self.state ^ self.state >> 30) * 0xBF58476D1CE4E5B9 % 2**64
         bits = (bits ^ bits >> 27) * 0x94D049BB133111EB % 2**64
         return (((bits ^ bits >> 31) >> 12) + 0.5) / 2**52
 
     def normal(self) -> float:
+        """By Box and Muller's transform."""
         radius = math.sqrt(-2 * math.log(self.uniform()))
         return radius * math.cos(math.tau * self.uniform())
 
     def poisson(self, mean: float) -> int:
+        """By inversion."""
         left, mass, count = self.uniform(), math.exp(-mean), 0
         while left > mass:
             left -= mass
@@ -37,6 +40,7 @@ class Draws:
 
 
 def sample(rows: int) -> pd.DataFrame:
+    """The same rows as Table::sample."""
     draws = Draws(2024)
     effects = [draws.normal() for _ in range(300)]
     table = []
@@ -55,16 +59,18 @@ def sample(rows: int) -> pd.DataFrame:
 
 
 def design(table: pd.DataFrame) -> Any:
-    """x + t + factor(g)"""
+    """The columns of x + t + factor(g)."""
     columns = [np.ones(len(table)), table.x, table.t, table.g == 1, table.g == 2]
     return np.column_stack(columns).astype(float)
 
 
 def record(estimate: Any, std_error: Any) -> dict[str, list[float]]:
+    """One fit, as the tests read it."""
     return {"estimate": list(estimate), "std_error": list(std_error)}
 
 
 def robust(model: Any, **cluster: Any) -> dict[str, list[float]]:
+    """The fit with HC0 errors, or clustered ones."""
     settings = {"cov_type": "cluster", "cov_kwds": cluster} if cluster else {}
     result = model.fit(**(settings or {"cov_type": "HC0"}))
     return record(result.params, result.bse)
@@ -95,6 +101,7 @@ def quantile(x: Any, y: Any, tau: float) -> dict[str, list[float]]:
 
 
 def main() -> None:
+    """Fits every model and writes the file."""
     table, small = sample(20_000), sample(300)
     x, y, wild = design(table), table.y.to_numpy(), table.wild.to_numpy()
     logit, poisson = sm.families.Binomial(), sm.families.Poisson()
@@ -115,6 +122,7 @@ def main() -> None:
         ),
         "huber": huber(x, wild, 1.5),
         "quantile": quantile(x, y, 0.8),
+        "quantile far": quantile(x, y, 0.995),
         "median small": quantile(design(small), small.y.to_numpy(), 0.5),
     }
     lines = [f" {json.dumps(name)}: {json.dumps(fit)}" for name, fit in fits.items()]

@@ -92,6 +92,14 @@ fn a_quantile_fit_of_partitions_sorted_by_the_outcome_is_right() {
 }
 
 #[test]
+fn partitions_of_outliers_keep_their_share_of_the_variance() {
+    let parts = cut(&Table::sample(ROWS).sorted_by("wild"));
+    let options = on_all_terms(Family::Huber, "wild").threshold(1.5);
+    // Six Monte Carlo errors. SGD through the flat partitions gives a width of 0.88.
+    Exact::of("huber").compare(&drive(&parts, options.replicas(4000), 1), 0.01, 0.93..=1.07);
+}
+
+#[test]
 fn copies_of_one_partition_get_independent_weights() {
     let table = Table::sample(3000);
     let std_error = |copies| {
