@@ -50,12 +50,17 @@ impl Multipliers {
             }
             return;
         }
-        let values = [self.law.min(), self.law.max()];
+        let [min, max] = [self.law.min(), self.law.max()];
+        let pairs = [[min, min], [max, min], [min, max], [max, max]];
         for (word, weights) in (first / WORD..).zip(out.chunks_mut(WORD)) {
-            let high = sample.high_weights(word);
-            for (bit, weight) in weights.iter_mut().enumerate() {
-                *weight = values[(high >> bit) as usize & 1];
+            // Two at a time: a large pilot asks for a hundred million weights.
+            let mut high = sample.high_weights(word);
+            let (whole, odd) = weights.as_chunks_mut::<2>();
+            for pair in whole {
+                *pair = pairs[high as usize & 3];
+                high >>= 2;
             }
+            odd.fill(pairs[high as usize & 3][0]);
         }
     }
 }
