@@ -2,18 +2,13 @@
 //!
 //! `cargo xtask verify` runs them. `docs/harness.md` says how to add one.
 
-// Each group is built alone for now, and none uses the whole framework.
-#![allow(dead_code, unused_imports)]
-
-#[cfg(feature = "bootstrap")]
 mod bootstrap;
 mod framework;
 mod glossary;
-#[cfg(feature = "regress")]
+#[cfg(doctest)]
+mod manual;
 mod regress;
-#[cfg(feature = "saddle")]
 mod saddle;
-#[cfg(feature = "statements")]
 mod statements;
 
 pub(crate) use framework::{Check, Context, Outcome, Result, figure, property};
@@ -23,14 +18,10 @@ pub use polyak_rates::{Control, Verdict};
 
 /// Every claim, in the order of the numbers in their ids.
 pub fn claims() -> Vec<Claim> {
-    let groups: Vec<Vec<Claim>> = vec![
-        #[cfg(feature = "bootstrap")]
+    let groups = [
         bootstrap::claims(),
-        #[cfg(feature = "statements")]
         statements::claims(),
-        #[cfg(feature = "saddle")]
         saddle::claims(),
-        #[cfg(feature = "regress")]
         regress::claims(),
     ];
     let mut claims: Vec<Claim> = groups.into_iter().flatten().collect();

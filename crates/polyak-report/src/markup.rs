@@ -68,10 +68,5 @@ impl Display for Element {
 
 fn escape(text: &str) -> String {
     let lines: Vec<_> = text.split('\n').map(printable).collect();
-    lines
-        .join("\n")
-        .replace('&', "&amp;")
-        .replace('<', "&lt;")
-        .replace('>', "&gt;")
-        .replace('"', "&quot;")
+    html_escape::encode_double_quoted_attribute(&lines.join("\n")).into_owned()
 }

@@ -3,14 +3,9 @@
 //! Inputs and expected values alike come from the files in `tests/data`, or in the folder that
 //! `POLYAK_REFERENCE` names.
 
-// Each module is built alone for now, and none uses the whole comparer.
-#![allow(dead_code, unused_imports, unused_macros)]
-
-#[cfg(feature = "statements")]
 mod bootstrap;
 mod compare;
 mod node;
-#[cfg(feature = "saddle")]
 mod saddle;
 
 /// The tests of one file, which `$check` reads. They share one computation.

@@ -1,0 +1,16 @@
+//! The manual's Rust examples, run as doctests.
+
+#[doc = include_str!("../../docs/errata.md")]
+struct Errata;
+
+#[doc = include_str!("../../docs/harness.md")]
+struct Harness;
+
+#[doc = include_str!("../../docs/own-oracle.md")]
+struct OwnOracle;
+
+#[doc = include_str!("../../docs/saddles.md")]
+struct Saddles;
+
+#[doc = include_str!("../../docs/state.md")]
+struct State;
