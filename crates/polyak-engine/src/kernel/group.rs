@@ -1,5 +1,6 @@
 //! Four rows at a time, laid out once for all replicas.
 
+use super::real::Real;
 use super::rows::Batch;
 use super::rule::{Rule, may_overshoot};
 use crate::weights::SampleSeed;
@@ -8,17 +9,17 @@ use crate::weights::SampleSeed;
 pub(super) const ROWS: usize = 4;
 
 /// One coordinate of a group's four rows.
-pub(super) type Quad = [f64; ROWS];
+pub(super) type Quad<R> = [R; ROWS];
 
 /// What every replica needs of a row, with the step size α multiplied in.
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Row {
-    pub(super) y: f64,
-    pub(super) offset: f64,
+pub(super) struct Row<R> {
+    pub(super) y: R,
+    pub(super) offset: R,
     /// −α·c.
-    pub(super) shift: f64,
+    pub(super) shift: R,
     /// α·a·w for the least weight and for the greatest.
-    pub(super) scaled_weights: [f64; 2],
+    pub(super) scaled_weights: [R; 2],
     /// α·a, if the weights are to be drawn one by one and not picked from those two by bits.
     pub(super) drawn_scale: Option<f64>,
     pub(super) seed: SampleSeed,
@@ -26,29 +27,29 @@ pub(super) struct Row {
 }
 
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Group {
-    pub(super) rows: [Row; ROWS],
-    pub(super) averaging_weights: Quad,
+pub(super) struct Group<R> {
+    pub(super) rows: [Row<R>; ROWS],
+    pub(super) averaging_weights: Quad<R>,
     /// `gram[j][i]` is xᵢ·uⱼ: how far a unit step of row j moves row i's predictor.
-    pub(super) gram: [Quad; ROWS],
+    pub(super) gram: [Quad<R>; ROWS],
 }
 
 /// A run of groups, with `dim` quads of x and of u for each.
 #[derive(Debug, Clone, Default)]
-pub(super) struct Slab {
-    pub(super) groups: Vec<Group>,
-    pub(super) x: Vec<Quad>,
-    pub(super) u: Vec<Quad>,
+pub(super) struct Slab<R> {
+    pub(super) groups: Vec<Group<R>>,
+    pub(super) x: Vec<Quad<R>>,
+    pub(super) u: Vec<Quad<R>>,
 }
 
 /// A slab, and the rows to lay out in it. A last, short group is filled with steps that change nothing.
-pub(super) struct Packing<'a> {
-    pub(super) slab: &'a mut Slab,
+pub(super) struct Packing<'a, R> {
+    pub(super) slab: &'a mut Slab<R>,
     pub(super) batch: Batch<'a>,
     pub(super) rule: Rule<'a>,
 }
 
-impl pulp::WithSimd for Packing<'_> {
+impl<R: Real> pulp::WithSimd for Packing<'_, R> {
     type Output = ();
 
     #[inline(always)]
@@ -57,8 +58,8 @@ impl pulp::WithSimd for Packing<'_> {
         let (law, loss) = (rule.multipliers.law(), rule.loss.built_in());
         let (dim, count) = (batch.dim, batch.steps.len().div_ceil(ROWS));
         slab.groups.resize(count, Group::default());
-        slab.x.resize(count * dim, [0.0; ROWS]);
-        slab.u.resize(count * dim, [0.0; ROWS]);
+        slab.x.resize(count * dim, Quad::default());
+        slab.u.resize(count * dim, Quad::default());
         let quads = slab
             .x
             .chunks_exact_mut(dim)
@@ -76,13 +77,13 @@ impl pulp::WithSimd for Packing<'_> {
                 } else {
                     [1.0; 2]
                 };
-                let reach = scale * max.max(-min) * group.gram[row][row];
-                group.averaging_weights[row] = step.averaging_weight;
+                let reach = scale * max.max(-min) * group.gram[row][row].widened();
+                group.averaging_weights[row] = R::rounded(step.averaging_weight);
                 group.rows[row] = Row {
-                    y: step.y,
-                    offset: step.offset,
-                    shift: -step.size * step.centre,
-                    scaled_weights: [scale * min, scale * max],
+                    y: R::rounded(step.y),
+                    offset: R::rounded(step.offset),
+                    shift: R::rounded(-step.size * step.centre),
+                    scaled_weights: [R::rounded(scale * min), R::rounded(scale * max)],
                     drawn_scale: (step.weighted && !law.is_bitwise()).then_some(scale),
                     seed: rule.multipliers.sample_seed(step.key),
                     damped: rule.damped && may_overshoot(loss, reach, step.y),
@@ -93,7 +94,7 @@ impl pulp::WithSimd for Packing<'_> {
 }
 
 #[inline(always)]
-fn interleave(rows: &[f64], quads: &mut [Quad]) {
+fn interleave<R: Real>(rows: &[f64], quads: &mut [Quad<R>]) {
     let dim = quads.len();
     if rows.len() == ROWS * dim {
         let (a, b, c, d) = (
@@ -103,18 +104,19 @@ fn interleave(rows: &[f64], quads: &mut [Quad]) {
             &rows[3 * dim..4 * dim],
         );
         for j in 0..dim {
-            quads[j] = [a[j], b[j], c[j], d[j]];
+            quads[j] = [a[j], b[j], c[j], d[j]].map(R::rounded);
         }
     } else {
         for (j, quad) in quads.iter_mut().enumerate() {
-            *quad = std::array::from_fn(|row| rows.get(row * dim + j).copied().unwrap_or(0.0));
+            let entry = |row| rows.get(row * dim + j).copied().unwrap_or(0.0);
+            *quad = std::array::from_fn(entry).map(R::rounded);
         }
     }
 }
 
 #[inline(always)]
-fn gram(x: &[Quad], u: &[Quad]) -> [Quad; ROWS] {
-    let mut gram = [[0.0; ROWS]; ROWS];
+fn gram<R: Real>(x: &[Quad<R>], u: &[Quad<R>]) -> [Quad<R>; ROWS] {
+    let mut gram = [Quad::default(); ROWS];
     for (x, u) in x.iter().zip(u) {
         for j in 0..ROWS {
             for i in 0..ROWS {

@@ -1,14 +1,20 @@
 //! A loss's slope and stiffness, for a vector of predictors at once.
-//!
-//! All of it is forced inline: one call that is not loses the instruction set, and 30-fold speed.
 
+use bytemuck::cast_slice_mut;
 use polyak_oracle::LinearLoss;
-use pulp::Simd;
+
+use super::real::{Real, Vectors};
 
 /// The vector form of a [`LinearLoss`].
 pub(super) trait Link: Copy {
     /// The slope, and the stiffness if `damped`.
-    fn evaluate<S: Simd>(self, simd: S, z: S::f64s, y: f64, damped: bool) -> (S::f64s, S::f64s);
+    fn evaluate<V: Vectors>(
+        self,
+        simd: V,
+        z: V::Vector,
+        y: V::Real,
+        damped: bool,
+    ) -> [V::Vector; 2];
 }
 
 #[derive(Clone, Copy)]
@@ -16,8 +22,8 @@ pub(super) struct Squared;
 
 impl Link for Squared {
     #[inline(always)]
-    fn evaluate<S: Simd>(self, simd: S, z: S::f64s, y: f64, _: bool) -> (S::f64s, S::f64s) {
-        (simd.sub_f64s(z, simd.splat_f64s(y)), simd.splat_f64s(1.0))
+    fn evaluate<V: Vectors>(self, simd: V, z: V::Vector, y: V::Real, _: bool) -> [V::Vector; 2] {
+        [simd.sub(z, simd.splat(y)), simd.constant(1.0)]
     }
 }
 
@@ -26,12 +32,12 @@ pub(super) struct Logistic;
 
 impl Link for Logistic {
     #[inline(always)]
-    fn evaluate<S: Simd>(self, simd: S, z: S::f64s, y: f64, _: bool) -> (S::f64s, S::f64s) {
+    fn evaluate<V: Vectors>(self, simd: V, z: V::Vector, y: V::Real, _: bool) -> [V::Vector; 2] {
         let (event, other) = exp_as_ratio(simd, z);
-        let mean = simd.div_f64s(event, simd.add_f64s(event, other));
-        let slope = simd.sub_f64s(mean, simd.splat_f64s(y));
-        let curvature = simd.negate_mul_add_f64s(mean, mean, mean);
-        (slope, simd.max_f64s(curvature, simd.abs_f64s(slope)))
+        let mean = simd.div(event, simd.add(event, other));
+        let slope = simd.sub(mean, simd.splat(y));
+        let curvature = simd.negate_mul_add(mean, mean, mean);
+        [slope, simd.max(curvature, simd.abs(slope))]
     }
 }
 
@@ -40,11 +46,11 @@ pub(super) struct Poisson;
 
 impl Link for Poisson {
     #[inline(always)]
-    fn evaluate<S: Simd>(self, simd: S, z: S::f64s, y: f64, _: bool) -> (S::f64s, S::f64s) {
+    fn evaluate<V: Vectors>(self, simd: V, z: V::Vector, y: V::Real, _: bool) -> [V::Vector; 2] {
         let (numerator, denominator) = exp_as_ratio(simd, z);
-        let mean = simd.div_f64s(numerator, denominator);
-        let slope = simd.sub_f64s(mean, simd.splat_f64s(y));
-        (slope, simd.max_f64s(mean, simd.abs_f64s(slope)))
+        let mean = simd.div(numerator, denominator);
+        let slope = simd.sub(mean, simd.splat(y));
+        [slope, simd.max(mean, simd.abs(slope))]
     }
 }
 
@@ -53,14 +59,9 @@ pub(super) struct Quantile(pub(super) f64);
 
 impl Link for Quantile {
     #[inline(always)]
-    fn evaluate<S: Simd>(self, simd: S, z: S::f64s, y: f64, _: bool) -> (S::f64s, S::f64s) {
-        let above = simd.less_than_f64s(simd.splat_f64s(y), z);
-        let slope = simd.select_f64s(
-            above,
-            simd.splat_f64s(1.0 - self.0),
-            simd.splat_f64s(-self.0),
-        );
-        (slope, simd.splat_f64s(0.0))
+    fn evaluate<V: Vectors>(self, simd: V, z: V::Vector, y: V::Real, _: bool) -> [V::Vector; 2] {
+        let slopes = [simd.constant(1.0 - self.0), simd.constant(-self.0)];
+        [simd.if_less(simd.splat(y), z, slopes), simd.constant(0.0)]
     }
 }
 
@@ -69,73 +70,74 @@ pub(super) struct Huber(pub(super) f64);
 
 impl Link for Huber {
     #[inline(always)]
-    fn evaluate<S: Simd>(self, simd: S, z: S::f64s, y: f64, _: bool) -> (S::f64s, S::f64s) {
-        let residual = simd.sub_f64s(z, simd.splat_f64s(y));
-        let slope = clamp(simd, residual, self.0);
-        let inside = simd.equal_f64s(slope, residual);
-        (
-            slope,
-            simd.select_f64s(inside, simd.splat_f64s(1.0), simd.splat_f64s(0.0)),
-        )
+    fn evaluate<V: Vectors>(self, simd: V, z: V::Vector, y: V::Real, _: bool) -> [V::Vector; 2] {
+        let residual = simd.sub(z, simd.splat(y));
+        let stiffnesses = [simd.constant(0.0), simd.constant(1.0)];
+        [
+            simd.clamp(residual, self.0),
+            simd.if_less(simd.constant(self.0), simd.abs(residual), stiffnesses),
+        ]
     }
 }
 
 /// A user's loss, lane by lane.
 impl Link for &(dyn LinearLoss + Sync) {
     #[inline(always)]
-    fn evaluate<S: Simd>(self, _: S, z: S::f64s, y: f64, damped: bool) -> (S::f64s, S::f64s) {
+    fn evaluate<V: Vectors>(self, _: V, z: V::Vector, y: V::Real, damped: bool) -> [V::Vector; 2] {
         let (mut slopes, mut stiffnesses) = ([z], [z]);
-        for lane in bytemuck::cast_slice_mut::<_, f64>(&mut slopes) {
-            *lane = self.slope(*lane, y);
+        for lane in cast_slice_mut::<_, V::Real>(&mut slopes) {
+            *lane = Real::rounded(self.slope(lane.widened(), y.widened()));
         }
         if damped {
-            for lane in bytemuck::cast_slice_mut::<_, f64>(&mut stiffnesses) {
-                *lane = self.stiffness(*lane, y);
+            for lane in cast_slice_mut::<_, V::Real>(&mut stiffnesses) {
+                *lane = Real::rounded(self.stiffness(lane.widened(), y.widened()));
             }
         }
-        (slopes[0], stiffnesses[0])
+        [slopes[0], stiffnesses[0]]
     }
-}
-
-#[inline(always)]
-fn clamp<S: Simd>(simd: S, value: S::f64s, limit: f64) -> S::f64s {
-    simd.min_f64s(
-        simd.max_f64s(value, simd.splat_f64s(-limit)),
-        simd.splat_f64s(limit),
-    )
 }
 
 /// eᶻ as a numerator and a denominator, so that the sigmoid needs just one division.
 ///
-/// With z = k·ln 2 + r, eʳ is its [6/6] Padé approximant, whose error is under 10⁻¹⁸. Beyond
-/// |z| = 600 the value stays put, which is still far enough to make a wild path diverge.
+/// With z = k·ln 2 + r, eʳ is a Padé approximant: [6/6] with an error under 10⁻¹⁸, or in single
+/// precision [3/3] with one under 10⁻⁸. Beyond |z| = 600, or 80, the value stays put, which is
+/// still far enough to make a wild path diverge.
 #[inline(always)]
-fn exp_as_ratio<S: Simd>(simd: S, z: S::f64s) -> (S::f64s, S::f64s) {
-    // Adding this rounds to a whole number, and leaves k + 1023 in the lowest bits.
-    const ROUNDER: f64 = 1.5 * (1_u64 << 52) as f64 + 1023.0;
-    const LN_2_REMAINDER: f64 = 2.319_046_813_846_299_6e-17;
+fn exp_as_ratio<V: Vectors>(simd: V, z: V::Vector) -> (V::Vector, V::Vector) {
+    use std::f64::consts::{LN_2, LOG2_E};
 
-    let z = clamp(simd, z, 600.0);
-    let rounded = simd.mul_add_f64s(
-        z,
-        simd.splat_f64s(std::f64::consts::LOG2_E),
-        simd.splat_f64s(ROUNDER),
-    );
-    let k = simd.sub_f64s(rounded, simd.splat_f64s(ROUNDER));
-    let r = simd.mul_add_f64s(k, simd.splat_f64s(-std::f64::consts::LN_2), z);
-    let r = simd.mul_add_f64s(k, simd.splat_f64s(-LN_2_REMAINDER), r);
-    let power_of_two = simd.transmute_f64s_u64s(
-        simd.mul_u64s(simd.transmute_u64s_f64s(rounded), simd.splat_u64s(1 << 52)),
-    );
+    let is_double = const { size_of::<V::Real>() == size_of::<f64>() };
+    // Adding `rounder` rounds to a whole number, and leaves the exponent of 2ᵏ in the lowest bits.
+    let (limit, rounder, ln_2_remainder) = if is_double {
+        let remainder = 2.319_046_813_846_299_6e-17;
+        (600.0, 1.5 * (1_u64 << 52) as f64 + 1023.0, remainder)
+    } else {
+        let remainder = LN_2 - f64::from(LN_2 as f32);
+        (80.0, 1.5 * f64::from(1 << 23) + 127.0, remainder)
+    };
+    let z = simd.clamp(z, limit);
+    let rounded = simd.mul_add(z, simd.constant(LOG2_E), simd.constant(rounder));
+    let k = simd.sub(rounded, simd.constant(rounder));
+    let r = simd.mul_add(k, simd.constant(-LN_2), z);
+    let r = simd.mul_add(k, simd.constant(-ln_2_remainder), r);
 
-    let square = simd.mul_f64s(r, r);
-    let even = simd.add_f64s(square, simd.splat_f64s(840.0));
-    let even = simd.mul_add_f64s(even, square, simd.splat_f64s(75_600.0));
-    let even = simd.mul_add_f64s(even, square, simd.splat_f64s(665_280.0));
-    let odd = simd.mul_add_f64s(square, simd.splat_f64s(42.0), simd.splat_f64s(10_080.0));
-    let odd = simd.mul_add_f64s(odd, square, simd.splat_f64s(332_640.0));
+    let square = simd.mul(r, r);
+    let (even, odd) = if is_double {
+        let even = simd.add(square, simd.constant(840.0));
+        let even = simd.mul_add(even, square, simd.constant(75_600.0));
+        let odd = simd.mul_add(square, simd.constant(42.0), simd.constant(10_080.0));
+        (
+            simd.mul_add(even, square, simd.constant(665_280.0)),
+            simd.mul_add(odd, square, simd.constant(332_640.0)),
+        )
+    } else {
+        (
+            simd.mul_add(square, simd.constant(12.0), simd.constant(120.0)),
+            simd.add(square, simd.constant(60.0)),
+        )
+    };
     (
-        simd.mul_f64s(simd.mul_add_f64s(odd, r, even), power_of_two),
-        simd.negate_mul_add_f64s(odd, r, even),
+        simd.mul(simd.mul_add(odd, r, even), simd.bits_to_exponent(rounded)),
+        simd.negate_mul_add(odd, r, even),
     )
 }

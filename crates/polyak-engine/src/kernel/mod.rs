@@ -6,6 +6,7 @@ mod link;
 mod main_path;
 mod panel;
 mod parallel;
+mod real;
 mod replicas;
 mod rows;
 mod rule;
@@ -114,6 +115,19 @@ impl<S: Schedule, L: LinearLoss + Sync> LinearSgd<S, L> {
             damped: true,
             ..self
         }
+    }
+
+    /// Takes the replicas' steps in `f32`, about twice as fast. The main path and the replicas'
+    /// long sums stay in `f64`.
+    ///
+    /// Seven digits are enough where the columns are standardised and not nearly collinear, and the
+    /// paths are distances from a fit whose predictors go in as [offsets](Rows::offsets). The
+    /// replicas' last bits then depend on the batches, though still not on the threads. A
+    /// checkpoint does not record this choice.
+    #[must_use]
+    pub fn single_precision(mut self) -> Self {
+        self.replicas.use_single_precision();
+        self
     }
 
     /// Runs on `instructions` and not on the fastest set, to test or to compare them.

@@ -9,92 +9,78 @@ use pulp::Simd;
 
 use super::group::{Group, Quad, ROWS, Slab};
 use super::link::Link;
-use super::tile::{Cell, LANES, Lanes};
+use super::real::{Real, Vectors};
+use super::tile::Cell;
 use crate::Multipliers;
 use crate::weights::WORD;
 
 /// The most tiles in a panel. Their step lengths are independent, which hides the link's latency.
-pub(super) const MAX_TILES: usize = WORD / LANES;
+pub(super) const MAX_TILES: usize = 4;
+
+/// The most words of replicas in a panel.
+const MAX_WORDS: usize = MAX_TILES * f32::LANES / WORD;
 
 /// A number for each replica of a panel.
 #[derive(Clone, Copy, Default)]
 #[repr(align(64))]
-struct Across([Lanes; MAX_TILES]);
+struct Across<R: Real>([R::Lanes; MAX_TILES]);
 
-/// Each lane's own bit in a word.
-static LANE_BITS: [u64; WORD] = {
-    let mut bits = [0; WORD];
-    let mut lane = 0;
-    while lane < WORD {
-        bits[lane] = 1 << lane;
-        lane += 1;
-    }
-    bits
-};
+/// For each word of a panel's replicas and each row of a group, the bits of the higher weights.
+type HighWeights = [[u64; ROWS]; MAX_WORDS];
 
-/// Tiles within one word of replicas, and the rows for them to take.
-pub(super) struct Panel<'a, K> {
+/// Tiles that lie within a word of replicas or begin one, and the rows for them to take.
+pub(super) struct Panel<'a, R: Real, K> {
     pub(super) link: K,
     pub(super) multipliers: &'a Multipliers,
     pub(super) dim: usize,
     pub(super) first_replica: usize,
-    pub(super) cells: &'a mut [Cell],
-    pub(super) slab: &'a Slab,
+    pub(super) cells: &'a mut [Cell<R>],
+    pub(super) slab: &'a Slab<R>,
 }
 
-impl<K: Link> pulp::WithSimd for Panel<'_, K> {
+impl<R: Real, K: Link> pulp::WithSimd for Panel<'_, R, K> {
     type Output = ();
 
     #[inline(always)]
     fn with_simd<S: Simd>(mut self, simd: S) {
         // Two vectors at a time need 22 registers.
         if const { S::REGISTER_COUNT >= 32 } {
-            self.run::<S, 2>(simd)
+            self.run::<_, 2>(R::on(simd))
         } else {
-            self.run::<S, 1>(simd)
+            self.run::<_, 1>(R::on(simd))
         }
     }
 }
 
-impl<K: Link> Panel<'_, K> {
+impl<R: Real, K: Link> Panel<'_, R, K> {
     #[inline(always)]
-    fn run<S: Simd, const WIDTH: usize>(&mut self, simd: S)
+    fn run<V: Vectors<Real = R>, const WIDTH: usize>(&mut self, simd: V)
     where
-        [S::f64s; WIDTH]: Pod,
+        [V::Vector; WIDTH]: Pod,
     {
         let (dim, slab) = (self.dim, self.slab);
         let tiles = self.cells.len() / dim;
         // Dot products on the way out of a sweep, and step lengths on the way in.
         let mut work = [Across::default(); ROWS];
-        let mut drawn = Across::default();
-        // Hashed in a loop of their own, these are vectorised and wait on nothing.
-        let mut high_weights = vec![[0; ROWS]; slab.groups.len()];
-        for (high, group) in high_weights.iter_mut().zip(&slab.groups) {
-            for (high, row) in high.iter_mut().zip(&group.rows) {
-                *high =
-                    row.seed.high_weights(self.first_replica / WORD) >> (self.first_replica % WORD);
-            }
-        }
+        let mut drawn = Across::<R>::default();
+        let high_weights = self.high_weights();
         // The first sweep moves nothing and only takes dot products; the last one's go unused.
         for next in 0..=slab.groups.len() {
-            let mut averaging_weights = &[0.0; ROWS];
+            let mut averaging_weights = &[R::default(); ROWS];
             if let Some(index) = next.checked_sub(1) {
-                let (group, high, drawn) = (
-                    &slab.groups[index],
-                    &high_weights[index],
-                    &mut drawn.0[..tiles],
-                );
-                self.solve::<S, 0>(simd, group, high[0], drawn, &mut work);
-                self.solve::<S, 1>(simd, group, high[1], drawn, &mut work);
-                self.solve::<S, 2>(simd, group, high[2], drawn, &mut work);
-                self.solve::<S, 3>(simd, group, high[3], drawn, &mut work);
+                let (group, high) = (&slab.groups[index], &high_weights[index]);
+                let drawn = &mut drawn.0[..tiles];
+                self.solve::<V, 0>(simd, group, high, drawn, &mut work);
+                self.solve::<V, 1>(simd, group, high, drawn, &mut work);
+                self.solve::<V, 2>(simd, group, high, drawn, &mut work);
+                self.solve::<V, 3>(simd, group, high, drawn, &mut work);
                 averaging_weights = &group.averaging_weights;
             }
             let u = &slab.u[next.saturating_sub(1) * dim..][..dim];
             let x = &slab.x[next.min(slab.groups.len() - 1) * dim..][..dim];
             for (tile, cells) in self.cells.chunks_exact_mut(dim).enumerate() {
-                for part in 0..LANES / (WIDTH * S::F64_LANES) {
-                    sweep::<S, WIDTH>(
+                for part in 0..V::PARTS / WIDTH {
+                    sweep::<V, WIDTH>(
                         simd,
                         cells,
                         (tile, part),
@@ -107,80 +93,88 @@ impl<K: Link> Panel<'_, K> {
         }
     }
 
+    /// Hashed in a loop of their own, these are vectorised and wait on nothing.
+    #[inline(always)]
+    fn high_weights(&self) -> Vec<HighWeights> {
+        let (first_word, skipped) = (self.first_replica / WORD, self.first_replica % WORD);
+        let mut all = vec![HighWeights::default(); self.slab.groups.len()];
+        for (high, group) in all.iter_mut().zip(&self.slab.groups) {
+            for (word, high) in high[..MAX_TILES * R::LANES / WORD].iter_mut().enumerate() {
+                for (high, row) in high.iter_mut().zip(&group.rows) {
+                    *high = row.seed.high_weights(first_word + word) >> skipped;
+                }
+            }
+        }
+        all
+    }
+
     /// Replaces row `ROW`'s dot products by its step lengths, given those of the rows before it.
     #[inline(always)]
-    fn solve<S: Simd, const ROW: usize>(
+    fn solve<V: Vectors<Real = R>, const ROW: usize>(
         &self,
-        simd: S,
-        group: &Group,
-        high: u64,
-        drawn: &mut [Lanes],
-        work: &mut [Across; ROWS],
+        simd: V,
+        group: &Group<R>,
+        high: &HighWeights,
+        drawn: &mut [R::Lanes],
+        work: &mut [Across<R>; ROWS],
     ) {
         let row = &group.rows[ROW];
         if let Some(scale) = row.drawn_scale {
-            let drawn = drawn.as_flattened_mut();
+            let drawn: &mut [R] = cast_slice_mut(drawn);
+            let weights = &mut [0.0; MAX_WORDS * WORD][..drawn.len()];
             self.multipliers
-                .fill_from(row.seed, self.first_replica, drawn);
-            drawn.iter_mut().for_each(|weight| *weight *= scale);
+                .fill_from(row.seed, self.first_replica, weights);
+            for (drawn, weight) in drawn.iter_mut().zip(weights) {
+                *drawn = R::rounded(*weight * scale);
+            }
         }
         if row.damped || row.drawn_scale.is_some() {
-            self.step_lengths::<S, ROW, false>(simd, group, high, drawn, work);
+            self.step_lengths::<V, ROW, false>(simd, group, high, drawn, work);
         } else {
-            self.step_lengths::<S, ROW, true>(simd, group, high, drawn, work);
+            self.step_lengths::<V, ROW, true>(simd, group, high, drawn, work);
         }
     }
 
     /// A `COMMON` row needs no damping and has its weights in the bits of `high`.
     #[inline(always)]
-    fn step_lengths<S: Simd, const ROW: usize, const COMMON: bool>(
+    fn step_lengths<V: Vectors<Real = R>, const ROW: usize, const COMMON: bool>(
         &self,
-        simd: S,
-        group: &Group,
-        high: u64,
-        drawn: &[Lanes],
-        work: &mut [Across; ROWS],
+        simd: V,
+        group: &Group<R>,
+        high: &HighWeights,
+        drawn: &[R::Lanes],
+        work: &mut [Across<R>; ROWS],
     ) {
         let row = group.rows[ROW];
-        let (min, max) = (
-            simd.splat_f64s(row.scaled_weights[0]),
-            simd.splat_f64s(row.scaled_weights[1]),
-        );
+        let [min, max] = row.scaled_weights;
+        let weights = [simd.splat(min), simd.splat(max)];
         let gram = [
             group.gram[0][ROW],
             group.gram[1][ROW],
             group.gram[2][ROW],
             group.gram[3][ROW],
         ];
-        let (lane_bits, _) = S::as_simd_u64s(&LANE_BITS);
         let (earlier, later) = work.split_at_mut(ROW);
-        let own: &mut [S::f64s] = cast_slice_mut(&mut later[0].0);
-        for (vector, (own, &drawn)) in own
-            .iter_mut()
-            .zip(cast_slice::<_, S::f64s>(drawn))
-            .enumerate()
-        {
-            let mut z = simd.add_f64s(*own, simd.splat_f64s(row.offset));
+        let own: &mut [V::Vector] = cast_slice_mut(&mut later[0].0);
+        for (vector, (own, &drawn)) in own.iter_mut().zip(cast_slice(drawn)).enumerate() {
+            let mut z = simd.add(*own, simd.splat(row.offset));
             for (lengths, &gram) in earlier.iter().zip(&gram) {
-                z = simd.negate_mul_add_f64s(
-                    cast_slice(&lengths.0)[vector],
-                    simd.splat_f64s(gram),
-                    z,
-                );
+                z = simd.negate_mul_add(cast_slice(&lengths.0)[vector], simd.splat(gram), z);
             }
             let weight = if COMMON || row.drawn_scale.is_none() {
-                let bit = simd.and_u64s(simd.splat_u64s(high), lane_bits[vector]);
-                simd.select_f64s(simd.equal_u64s(bit, simd.splat_u64s(0)), min, max)
+                let first = vector / V::PARTS * R::LANES;
+                let bits = high[first / WORD][ROW] >> (first % WORD);
+                simd.by_bits(bits, vector % V::PARTS, weights)
             } else {
                 drawn
             };
             let damped = !COMMON && row.damped;
-            let (slope, stiffness) = self.link.evaluate(simd, z, row.y, damped);
-            *own = simd.mul_add_f64s(weight, slope, simd.splat_f64s(row.shift));
+            let [slope, stiffness] = self.link.evaluate(simd, z, row.y, damped);
+            *own = simd.mul_add(weight, slope, simd.splat(row.shift));
             if damped {
-                let reach = simd.mul_f64s(weight, simd.splat_f64s(gram[ROW]));
-                let overshoot = simd.mul_f64s(reach, stiffness);
-                *own = simd.div_f64s(*own, simd.max_f64s(overshoot, simd.splat_f64s(1.0)));
+                let reach = simd.mul(weight, simd.splat(gram[ROW]));
+                let overshoot = simd.mul(reach, stiffness);
+                *own = simd.div(*own, simd.max(overshoot, simd.constant(1.0)));
             }
         }
     }
@@ -188,38 +182,37 @@ impl<K: Link> Panel<'_, K> {
 
 /// Moves one part of a tile by four steps along `u`, and takes its dot products with the rows `x`.
 #[inline(always)]
-fn sweep<S: Simd, const WIDTH: usize>(
-    simd: S,
-    cells: &mut [Cell],
+fn sweep<V: Vectors, const WIDTH: usize>(
+    simd: V,
+    cells: &mut [Cell<V::Real>],
     (tile, part): (usize, usize),
-    averaging_weights: &Quad,
-    (u, x): (&[Quad], &[Quad]),
-    work: &mut [Across; ROWS],
+    averaging_weights: &Quad<V::Real>,
+    (u, x): (&[Quad<V::Real>], &[Quad<V::Real>]),
+    work: &mut [Across<V::Real>; ROWS],
 ) where
-    [S::f64s; WIDTH]: Pod,
+    [V::Vector; WIDTH]: Pod,
 {
-    let zero = simd.splat_f64s(0.0);
+    let zero = simd.constant(0.0);
     let (mut lengths, mut dots, mut shares) =
         ([[zero; WIDTH]; ROWS], [[zero; WIDTH]; ROWS], [zero; ROWS]);
     for row in 0..ROWS {
         lengths[row] = *part_of(&mut work[row].0[tile], part);
-        shares[row] = simd.splat_f64s(averaging_weights[row]);
+        shares[row] = simd.splat(averaging_weights[row]);
     }
     for (cell, (u, x)) in cells.iter_mut().zip(u.iter().zip(x)) {
-        let mut iterate: [S::f64s; WIDTH] = *part_of(&mut cell.iterate, part);
-        let mut sum: [S::f64s; WIDTH] = *part_of(&mut cell.sum, part);
+        let mut iterate: [V::Vector; WIDTH] = *part_of(&mut cell.iterate, part);
+        let mut sum: [V::Vector; WIDTH] = *part_of(&mut cell.sum, part);
         for row in 0..ROWS {
-            let along = simd.splat_f64s(u[row]);
+            let along = simd.splat(u[row]);
             for vector in 0..WIDTH {
-                sum[vector] = simd.mul_add_f64s(shares[row], iterate[vector], sum[vector]);
-                iterate[vector] =
-                    simd.negate_mul_add_f64s(lengths[row][vector], along, iterate[vector]);
+                sum[vector] = simd.mul_add(shares[row], iterate[vector], sum[vector]);
+                iterate[vector] = simd.negate_mul_add(lengths[row][vector], along, iterate[vector]);
             }
         }
         for row in 0..ROWS {
-            let entry = simd.splat_f64s(x[row]);
+            let entry = simd.splat(x[row]);
             for vector in 0..WIDTH {
-                dots[row][vector] = simd.mul_add_f64s(entry, iterate[vector], dots[row][vector]);
+                dots[row][vector] = simd.mul_add(entry, iterate[vector], dots[row][vector]);
             }
         }
         *part_of(&mut cell.iterate, part) = iterate;
@@ -231,6 +224,6 @@ fn sweep<S: Simd, const WIDTH: usize>(
 }
 
 #[inline(always)]
-fn part_of<V: Pod>(lanes: &mut Lanes, part: usize) -> &mut V {
-    &mut cast_slice_mut(lanes)[part]
+fn part_of<V: Pod>(lanes: &mut impl Pod, part: usize) -> &mut V {
+    &mut cast_slice_mut(std::slice::from_mut(lanes))[part]
 }

@@ -8,7 +8,7 @@ use super::panel::{MAX_TILES, Panel};
 use super::parallel;
 use super::rows::{Batch, Waiting};
 use super::rule::Rule;
-use super::tile::{self, Cell, LANES};
+use super::tile::{self, Cell, LANES, Precision};
 use crate::paths::Paths;
 
 /// The bytes of a panel's tiles. The second-level cache feeds the sweep as fast as the first.
@@ -27,7 +27,14 @@ pub(super) struct Replicas {
     count: usize,
     cells: Vec<Cell>,
     waiting: Waiting,
-    slabs: [Slab; SLABS],
+    slabs: Slabs,
+}
+
+/// Room for a round's rows, in the type in which the replicas step.
+#[derive(Debug, Clone)]
+enum Slabs {
+    Double([Slab<f64>; SLABS]),
+    Single([Slab<f32>; SLABS]),
 }
 
 impl Replicas {
@@ -37,8 +44,12 @@ impl Replicas {
             count: paths.count(),
             cells: tile::to_tiles(paths),
             waiting,
-            slabs: Default::default(),
+            slabs: Slabs::Double(Default::default()),
         }
+    }
+
+    pub(super) fn use_single_precision(&mut self) {
+        self.slabs = Slabs::Single(Default::default());
     }
 
     /// What [`new`](Self::new) needs to make these replicas again.
@@ -54,7 +65,7 @@ impl Replicas {
         let mut copy = Self {
             cells: self.cells.clone(),
             waiting: Waiting::default(),
-            slabs: Default::default(),
+            slabs: Slabs::Double(Default::default()),
             ..*self
         };
         copy.take(rule, self.waiting.batch(self.dim));
@@ -66,7 +77,7 @@ impl Replicas {
     }
 
     pub(super) fn is_large_work(&self, rows: usize) -> bool {
-        rows.saturating_mul(self.cells.len() * LANES * 3) >= LARGE_WORK
+        is_large_work(&self.cells, rows)
     }
 
     /// Takes the whole groups that `batch` completes, and keeps the rest waiting.
@@ -89,57 +100,76 @@ impl Replicas {
     }
 
     fn take(&mut self, rule: Rule<'_>, batch: Batch<'_>) {
-        match rule.loss.built_in() {
-            Some(Loss::Squared) => self.take_rounds(Squared, rule, batch),
-            Some(Loss::Logistic) => self.take_rounds(Logistic, rule, batch),
-            Some(Loss::Poisson) => self.take_rounds(Poisson, rule, batch),
-            Some(Loss::Quantile { tau, .. }) => self.take_rounds(Quantile(tau), rule, batch),
-            Some(Loss::Huber { threshold, .. }) => self.take_rounds(Huber(threshold), rule, batch),
-            _ => self.take_rounds(rule.loss, rule, batch),
+        let cells = &mut self.cells;
+        match &mut self.slabs {
+            Slabs::Double(slabs) => take(cells, slabs, rule, batch),
+            Slabs::Single(slabs) => take(cells, slabs, rule, batch),
         }
     }
+}
 
-    fn take_rounds<K: Link + Sync>(&mut self, link: K, rule: Rule<'_>, batch: Batch<'_>) {
-        let Rule {
-            multipliers,
-            instructions,
-            ..
-        } = rule;
-        let (dim, rows) = (self.dim, batch.steps.len());
+fn is_large_work(cells: &[Cell], rows: usize) -> bool {
+    rows.saturating_mul(cells.len() * LANES * 3) >= LARGE_WORK
+}
+
+fn take<R: Precision>(cells: &mut [Cell], slabs: &mut [Slab<R>], rule: Rule<'_>, batch: Batch<'_>) {
+    let rounds = Rounds {
+        cells,
+        slabs,
+        rule,
+        batch,
+    };
+    match rule.loss.built_in() {
+        Some(Loss::Squared) => rounds.run(Squared),
+        Some(Loss::Logistic) => rounds.run(Logistic),
+        Some(Loss::Poisson) => rounds.run(Poisson),
+        Some(Loss::Quantile { tau, .. }) => rounds.run(Quantile(tau)),
+        Some(Loss::Huber { threshold, .. }) => rounds.run(Huber(threshold)),
+        _ => rounds.run(rule.loss),
+    }
+}
+
+/// All the replicas, the rows for them to take, and room to lay those out.
+struct Rounds<'a, R> {
+    cells: &'a mut [Cell],
+    slabs: &'a mut [Slab<R>],
+    rule: Rule<'a>,
+    batch: Batch<'a>,
+}
+
+impl<R: Precision> Rounds<'_, R> {
+    fn run<K: Link + Sync>(self, link: K) {
+        let Self { rule, batch, .. } = self;
+        let (dim, arch) = (batch.dim, rule.instructions.arch);
         // A slab costs one sweep more than it has groups, so it must not be too short.
         let slab_rows = (ROUND_BYTES / SLABS / (16 * dim + 112))
             .max(128)
             .next_multiple_of(ROWS);
-        let panel_tiles = 1
-            << (PANEL_BYTES / (dim * size_of::<Cell>()))
-                .clamp(1, MAX_TILES)
-                .ilog2();
-        for start in (0..rows).step_by(SLABS * slab_rows) {
+        let panel_tiles = (PANEL_BYTES / (dim * size_of::<Cell<R>>())).clamp(1, MAX_TILES);
+        let panel_replicas = R::LANES << panel_tiles.ilog2();
+        for start in (0..batch.steps.len()).step_by(SLABS * slab_rows) {
             let round = batch.part(start, SLABS * slab_rows);
-            let large = self.is_large_work(round.steps.len());
+            let large = is_large_work(self.cells, round.steps.len());
             let slabs = &mut self.slabs[..round.steps.len().div_ceil(slab_rows)];
             parallel::for_each(large, slabs.iter_mut().enumerate(), |(index, slab)| {
                 let batch = round.part(index * slab_rows, slab_rows);
-                instructions.arch.dispatch(Packing { slab, batch, rule });
+                arch.dispatch(Packing { slab, batch, rule });
             });
-            parallel::for_each(
-                large,
-                self.cells.chunks_mut(panel_tiles * dim).enumerate(),
-                |(index, cells)| {
-                    let first_replica = index * panel_tiles * LANES;
+            let panels = self.cells.chunks_mut(panel_replicas / LANES * dim);
+            parallel::for_each(large, panels.enumerate(), |(index, cells)| {
+                R::lend(cells, dim, |cells| {
                     for slab in &*slabs {
-                        instructions.arch.dispatch(Panel {
+                        arch.dispatch(Panel {
                             link,
-
-                            multipliers,
+                            multipliers: rule.multipliers,
                             dim,
-                            first_replica,
+                            first_replica: index * panel_replicas,
                             cells,
                             slab,
                         });
                     }
-                },
-            );
+                });
+            });
         }
     }
 }

@@ -1,19 +1,53 @@
 //! Replicas laid across SIMD lanes.
 
+use super::real::Real;
 use crate::paths::Paths;
 
-/// The replicas in a tile: two vectors of the widest instruction set.
-pub(super) const LANES: usize = 16;
-
-/// One number for each replica of a tile.
-pub(super) type Lanes = [f64; LANES];
+/// The replicas in a tile as it is kept between rounds.
+pub(super) const LANES: usize = f64::LANES;
 
 /// One coordinate of a tile's replicas. A tile is `dim` of these in a row.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 #[repr(C, align(64))]
-pub(super) struct Cell {
-    pub(super) iterate: Lanes,
-    pub(super) sum: Lanes,
+pub(super) struct Cell<R: Real = f64> {
+    pub(super) iterate: R::Lanes,
+    pub(super) sum: R::Lanes,
+}
+
+/// A type in which tiles can take a round of steps.
+pub(super) trait Precision: Real {
+    /// Lends `round` the `tiles` in this type.
+    fn lend(tiles: &mut [Cell], dim: usize, round: impl FnOnce(&mut [Cell<Self>]));
+}
+
+impl Precision for f64 {
+    fn lend(tiles: &mut [Cell], _: usize, round: impl FnOnce(&mut [Cell])) {
+        round(tiles);
+    }
+}
+
+/// Two tiles become one. Its sums start from zero, so that those of a long run lose no digits.
+impl Precision for f32 {
+    fn lend(tiles: &mut [Cell], dim: usize, round: impl FnOnce(&mut [Cell<Self>])) {
+        let place = |tile: usize| (tile / 2 * dim, tile % 2 * LANES);
+        let mut narrow = vec![Cell::<f32>::default(); tiles.len().div_ceil(2 * dim) * dim];
+        for (tile, cells) in tiles.chunks_exact(dim).enumerate() {
+            let (start, first) = place(tile);
+            for (to, from) in narrow[start..].iter_mut().zip(cells) {
+                to.iterate[first..][..LANES].copy_from_slice(&from.iterate.map(f32::rounded));
+            }
+        }
+        round(&mut narrow);
+        for (tile, cells) in tiles.chunks_exact_mut(dim).enumerate() {
+            let (start, first) = place(tile);
+            for (from, to) in narrow[start..].iter().zip(cells) {
+                for lane in 0..LANES {
+                    to.iterate[lane] = from.iterate[first + lane].widened();
+                    to.sum[lane] += from.sum[first + lane].widened();
+                }
+            }
+        }
+    }
 }
 
 /// Lays `paths` out in tiles. The last path is repeated in the spare lanes, whose results go unread.
@@ -34,7 +68,7 @@ pub(super) fn to_tiles(paths: &Paths) -> Vec<Cell> {
 
 /// The first `count` paths of `tiles`.
 pub(super) fn from_tiles(tiles: &[Cell], dim: usize, count: usize) -> Paths {
-    let gather = |part: fn(&Cell) -> &Lanes| {
+    let gather = |part: fn(&Cell) -> &[f64; LANES]| {
         let path = |b: usize| {
             tiles[b / LANES * dim..][..dim]
                 .iter()

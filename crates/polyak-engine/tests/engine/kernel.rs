@@ -151,6 +151,31 @@ proptest! {
             prop_assert!(largest_difference(&all_paths(&own.bootstrap().unwrap()), &expected) < 1e-12);
         }
     }
+
+    #[test]
+    fn single_precision_keeps_five_digits_and_has_the_same_bits_on_every_instruction_set(
+        dim in dims(), replicas in 1..300_usize, count in 4..40_usize, law in laws(), seed in any::<u64>(),
+    ) {
+        let data = Data::new(count, dim, seed);
+        let schedule = Polynomial::new(2.0, 0.0, 0.9).unwrap();
+        let multipliers = Multipliers::new(law.clone(), seed);
+        let settings = Settings::new(schedule).replicas(replicas).seed(seed).weights(law).averaging(Averaging::efficient(3));
+        // At the quantile's kink, rounding may turn a step around.
+        for loss in losses().into_iter().filter(|loss| !matches!(loss, Loss::Quantile { .. })) {
+            let run = |set| {
+                let mut sgd = LinearSgd::new(loss, dim, settings.clone()).unwrap().damped().single_precision().instruction_set(set);
+                sgd.push(data.with_every_option(0..count)).unwrap();
+                all_paths(&sgd.bootstrap().unwrap())
+            };
+            let (found, (expected, _)) = (run(InstructionSet::best()), naive(loss, &data, schedule, &multipliers, replicas));
+            let difference = largest_difference(&found, &expected);
+            prop_assert!((1e-12..1e-5).contains(&difference), "{:?} differs by {}", loss, difference);
+            prop_assert!(largest_difference(&found[..dim], &expected[..dim]) < 1e-12);
+            for set in InstructionSet::available() {
+                prop_assert_eq!(&run(set), &found, "{:?} on {}", loss, set.name());
+            }
+        }
+    }
 }
 
 #[test]
@@ -178,12 +203,35 @@ fn the_vector_exponential_is_exact_to_rounding_over_its_range() {
     }
 }
 
-fn long_run(batch: usize) -> Bootstrap {
-    let data = Data::new(9001, 7, 5);
+#[test]
+fn the_single_precision_exponential_is_exact_to_its_rounding() {
+    for z in (-640..=640).map(|step| f64::from(step) / 8.0) {
+        let settings = Settings::new(Constant::new(1.0).unwrap()).replicas(1);
+        let mut sgd = LinearSgd::new(Loss::Poisson, 1, settings)
+            .unwrap()
+            .single_precision();
+        // The first row lands on −eᶻ and the others stay there, so four of five iterates do.
+        let (x, offsets) = ([1.0, 0.0, 0.0, 0.0], [z; 4]);
+        sgd.push(
+            Rows::new(&x, &[0.0; 4])
+                .offsets(&offsets)
+                .unweighted(&[true; 4]),
+        )
+        .unwrap();
+        let found = -1.25 * sgd.bootstrap().unwrap().replicas()[0];
+        assert!((found / z.exp() - 1.0).abs() < 3e-7, "at {z}: {found}");
+    }
+}
+
+fn kernel() -> LinearSgd<Polynomial> {
     let settings = Settings::new(Polynomial::new(0.5, 1.0, 0.6).unwrap()).replicas(201);
-    let mut sgd = LinearSgd::new(Loss::Logistic, 7, settings)
+    LinearSgd::new(Loss::Logistic, 7, settings)
         .unwrap()
-        .damped();
+        .damped()
+}
+
+fn long_run(mut sgd: LinearSgd<Polynomial>, batch: usize) -> Bootstrap {
+    let data = Data::new(9001, 7, 5);
     for start in (0..9001).step_by(batch) {
         sgd.push(data.with_every_option(start..9001.min(start + batch)))
             .unwrap();
@@ -193,7 +241,7 @@ fn long_run(batch: usize) -> Bootstrap {
 
 #[test]
 fn a_batch_of_many_slabs_has_the_bits_of_single_rows() {
-    assert_eq!(long_run(9001), long_run(1));
+    assert_eq!(long_run(kernel(), 9001), long_run(kernel(), 1));
 }
 
 #[cfg(feature = "threads")]
@@ -204,7 +252,7 @@ fn the_bits_do_not_depend_on_the_threads() {
             .num_threads(threads)
             .build()
             .unwrap()
-            .install(|| long_run(5000))
+            .install(|| [kernel(), kernel().single_precision()].map(|sgd| long_run(sgd, 5000)))
     };
     assert!(on(1) == on(2) && on(1) == on(7));
 }
