@@ -42,22 +42,31 @@ fn case(
 ) -> Option<String> {
     let rows = Regression::new(ROWS, dim);
     let id = format!("{name}/d={dim}/B={replicas}");
-    let mut kernel_on = |threads| {
+    let mut kernel_on = |threads, single: bool| {
         let mut sgd = LinearSgd::new(loss, dim, Settings::new(schedule()).replicas(replicas))
             .expect("valid settings");
+        if single {
+            sgd = sgd.single_precision();
+        }
         let mut push = || {
             sgd.push(Rows::new(&rows.x, &rows.y))
                 .expect("no divergence")
         };
         let pool = pool(threads);
-        measure(criterion, &format!("{id}/threads={threads}"), || {
+        let real = if single { "f32" } else { "f64" };
+        measure(criterion, &format!("{id}/{real}/threads={threads}"), || {
             pool.install(&mut push)
         })
     };
-    let seconds = kernel_on(1)?;
+    let seconds = kernel_on(1, false)?;
     // A dot product, a step and a sum: three multiply-adds for each coordinate of each replica.
-    let share = (6 * dim * replicas) as f64 / seconds / fma_peak();
-    let on_two = if replicas == 1000 { kernel_on(2) } else { None };
+    let share = (6 * dim * replicas) as f64 / seconds / fma_peak(1);
+    let on_two = if replicas == 1000 {
+        kernel_on(2, false)
+    } else {
+        None
+    };
+    let in_single = kernel_on(1, true);
 
     let mut naive = NaiveReplicas::new(dim, replicas, schedule());
     let naive_id = format!("{id}/naive");
@@ -72,10 +81,11 @@ fn case(
     };
     let ratio = |ratio: Option<f64>| ratio.map_or(String::new(), |ratio| format!("{ratio:.2}"));
     Some(format!(
-        "| {name} | {dim} | {replicas} | {:.0} | {:.0}% | {} | {} |",
+        "| {name} | {dim} | {replicas} | {:.0} | {:.0}% | {} | {} | {} |",
         seconds * 1e9,
         share * 100.0,
         ratio(on_two.map(|on_two| seconds / on_two)),
+        ratio(in_single.map(|in_single| seconds / in_single)),
         ratio(naive_seconds.map(|naive| naive / seconds)),
     ))
 }
@@ -105,12 +115,13 @@ fn main() {
         }
     }
     println!(
-        "{}, FMA peak {:.0} GFLOP/s on one core\n",
+        "{}, FMA peak {:.0} GFLOP/s on one thread and {:.0} on two\n",
         InstructionSet::best().name(),
-        fma_peak() / 1e9
+        fma_peak(1) / 1e9,
+        fma_peak(2) / 1e9
     );
     println!(
-        "| Loss | d | B | ns a row | Of the peak | Gain from two threads | Gain over the naive loop |"
+        "| Loss | d | B | ns a row | Of the peak | Gain from two threads | Gain from f32 | Gain over the naive loop |"
     );
-    println!("|---|---|---|---|---|---|---|\n{}", lines.join("\n"));
+    println!("|---|---|---|---|---|---|---|---|\n{}", lines.join("\n"));
 }

@@ -5,7 +5,7 @@ use pulp::{Arch, Simd, WithSimd};
 
 /// Enough independent sums to fill two pipelines, and few enough for sixteen registers.
 const CHAINS: usize = 12;
-const ROUNDS: usize = 200_000;
+const ROUNDS: usize = 1_000_000;
 
 struct MultiplyAdds;
 
@@ -27,11 +27,14 @@ impl WithSimd for MultiplyAdds {
     }
 }
 
-/// One core's fused multiply-adds, in floating-point operations a second: the best of 100 bursts.
-pub fn fma_peak() -> f64 {
+/// The fused multiply-adds of so many threads, in floating-point operations a second: the best of
+/// 40 bursts. Threads that share a core reach no more than one does.
+pub fn fma_peak(threads: usize) -> f64 {
+    let pool = crate::pool(threads);
     let burst = |_| {
         let start = Instant::now();
-        Arch::new().dispatch(MultiplyAdds) as f64 / start.elapsed().as_secs_f64()
+        let done = pool.broadcast(|_| Arch::new().dispatch(MultiplyAdds));
+        done.iter().sum::<usize>() as f64 / start.elapsed().as_secs_f64()
     };
-    (0..100).map(burst).fold(0.0, f64::max)
+    (0..40).map(burst).fold(0.0, f64::max)
 }
