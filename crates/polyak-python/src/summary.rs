@@ -40,7 +40,7 @@ pub(crate) fn table(fit: &Fit, terms: &[Term], view: &View) -> Result<Coefficien
         if view.simultaneous && name == "Intervals" {
             value = format!(
                 "simultaneous over all terms, from {} replicas",
-                fit.replicas()
+                fit.replica_count()
             );
         }
         table = table.fact(name, value);

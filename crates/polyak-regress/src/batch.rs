@@ -132,9 +132,14 @@ impl Batch {
         if !self.offsets.is_empty() {
             rows = rows.offsets(&self.offsets);
         }
-        if !self.weights.is_empty() {
-            rows = rows.prior_weights(&self.weights);
+        self.weigh(rows)
+    }
+
+    /// Gives `rows` the prior weights, if there are any.
+    pub(crate) fn weigh<'a>(&'a self, rows: Rows<'a>) -> Rows<'a> {
+        match self.weights.is_empty() {
+            true => rows,
+            false => rows.prior_weights(&self.weights),
         }
-        rows
     }
 }

@@ -53,7 +53,7 @@ impl Fit {
         };
         let intervals = match kind {
             IntervalKind::Sandwich => "sandwich (HC0)".to_owned(),
-            _ => format!("{kind}, from {} bootstrap replicas", self.replicas()),
+            _ => format!("{kind}, from {} bootstrap replicas", self.replica_count()),
         };
         let facts = [
             ("Rows", Some(self.rows_in_words())),

@@ -39,6 +39,7 @@ mod ties;
 // The ways to run them.
 pub mod partition;
 mod plain;
+mod precision;
 mod spooled;
 
 // Fits that last.

@@ -43,6 +43,7 @@ pub(crate) struct Plan {
     pub(crate) seed: u64,
     pub(crate) clustered: bool,
     pub(crate) fingerprint: u64,
+    pub(crate) single_precision: bool,
 }
 
 /// What a replica pass finds.
@@ -69,6 +70,8 @@ impl Spread {
 #[derive(Default)]
 struct Assessed {
     predictors: Vec<f64>,
+    /// y − z, where the loss depends on nothing else.
+    residuals: Vec<f64>,
     /// a·g and a·h.
     slopes: Vec<f64>,
     curvatures: Vec<f64>,
@@ -154,8 +157,8 @@ impl Pass<'_> {
         )
     }
 
-    /// The paths are kept as distances from θ̂, whose predictors go in as offsets, so that a large
-    /// θ̂ costs them no digits.
+    /// The paths are kept as distances from θ̂, whose predictors go in as offsets or come off the
+    /// outcomes, so that a large θ̂ costs them no digits.
     fn descend(&self, rest: &View<'_>, rest_hessian: &Square, spread: &mut Spread) -> Result<()> {
         let plan = self.plan;
         let steps = (plan.pilot_rows + rest.rows()) as f64;
@@ -165,6 +168,9 @@ impl Pass<'_> {
 
         let settings = descent::settings(plan.pilot_rows, plan.seed)?.replicas(plan.replicas);
         let mut kernel = LinearSgd::new(plan.criterion.loss, rest.dim(), settings)?.damped();
+        if plan.single_precision {
+            kernel = kernel.single_precision();
+        }
         let influential = high_leverage(plan.rows, rest.dim());
         rest.pipeline(
             |batch, assessed: &mut Assessed| {
@@ -188,6 +194,11 @@ impl Pass<'_> {
         batch.predictors(&plan.estimate, &mut out.predictors);
         batch.keys(plan.fingerprint, &mut out.keys);
         plan.inverse.apply_rows(&batch.x, &mut out.influences);
+        out.residuals.clear();
+        if !plan.criterion.has_link() {
+            let pairs = batch.y.iter().zip(&out.predictors);
+            out.residuals.extend(pairs.map(|(y, z)| y - z));
+        }
         out.slopes.clear();
         out.curvatures.clear();
         out.exact.clear();
@@ -240,11 +251,14 @@ impl Assessed {
     }
 
     fn for_kernel<'a>(&'a self, batch: &'a Batch) -> Rows<'a> {
-        let rows = batch
-            .for_kernel()
-            .offsets(&self.predictors)
-            .centres(&self.slopes);
-        rows.directions(&self.directions)
+        let rows = match self.residuals.is_empty() {
+            true => Rows::new(&batch.x, &batch.y).offsets(&self.predictors),
+            false => Rows::new(&batch.x, &self.residuals),
+        };
+        batch
+            .weigh(rows)
+            .centres(&self.slopes)
+            .directions(&self.directions)
             .keys(&self.keys)
             .unweighted(&self.exact)
     }

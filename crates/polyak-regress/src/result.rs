@@ -101,7 +101,7 @@ impl Fit {
     }
 
     /// The number of bootstrap replicas.
-    pub fn replicas(&self) -> usize {
+    pub fn replica_count(&self) -> usize {
         self.options.replicas
     }
 
@@ -153,7 +153,7 @@ impl Fit {
     /// interval needs a fit of independent rows that was not streamed or merged.
     pub fn terms_at(&self, level: f64, kind: IntervalKind) -> Result<Vec<Term>> {
         let std_errors = self.std_errors(kind)?;
-        interval::check(level, kind, self.replicas())?;
+        interval::check(level, kind, self.replica_count())?;
         let replicas = self.original_replicas();
         let effective_rows = self.effective_rows_for(kind);
         let mut terms = self.bare_terms();
@@ -252,10 +252,10 @@ impl Fit {
             Some(_) => vec![f64::INFINITY; self.scaling.terms],
             None => {
                 let mut effective = self.shares.effective_rows();
-                if (2..FEW_REPLICAS).contains(&self.replicas()) {
+                if (2..FEW_REPLICAS).contains(&self.replica_count()) {
                     effective
                         .iter_mut()
-                        .for_each(|rows| *rows = rows.min(self.replicas() as f64));
+                        .for_each(|rows| *rows = rows.min(self.replica_count() as f64));
                 }
                 self.scaling.spread(&effective, f64::INFINITY)
             }

@@ -8,6 +8,7 @@ use crate::error::Result;
 use crate::moments::Columns;
 use crate::options::Options;
 use crate::pilot::Pilot;
+use crate::precision::single_is_enough;
 use crate::replicas::{Plan, Spread};
 use crate::result::{Fit, Information};
 use crate::term::Trail;
@@ -52,6 +53,7 @@ impl Problem {
             seed: self.options.seed,
             clustered: self.options.cluster().is_some(),
             fingerprint: self.columns.fingerprint,
+            single_precision: single_is_enough(&closed.last, self.columns.rows),
         };
         Solution { closed, plan }
     }

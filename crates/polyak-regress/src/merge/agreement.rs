@@ -43,7 +43,7 @@ pub(crate) fn departures(fit: &Fit, rival: &Rival, comparisons: usize) -> Result
         &rival.estimate,
     );
     let own = fit.std_errors(fit.options.interval)?;
-    let (spread, most_rows) = match fit.replicas() {
+    let (spread, most_rows) = match fit.replica_count() {
         0 => (own.clone(), f64::INFINITY),
         replicas => {
             let differences = moved(fit.bootstrap()?.replicas(), -1.0, &rival.replicas);

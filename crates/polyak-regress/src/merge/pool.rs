@@ -174,7 +174,7 @@ pub(crate) fn pool(
         counts: like.counts.clone(),
         scaling: scaling.clone(),
         criterion: like.criterion,
-        replicas: estimate.repeat(like.replicas()),
+        replicas: estimate.repeat(like.replica_count()),
         estimate,
         information: Some(Information {
             hessian,

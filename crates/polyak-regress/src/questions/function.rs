@@ -50,7 +50,7 @@ impl Fit {
         level: f64,
         kind: IntervalKind,
     ) -> Result<Term> {
-        interval::check(level, kind, self.replicas())?;
+        interval::check(level, kind, self.replica_count())?;
         let estimate = self.scaling.to_original(&self.estimate);
         let (value, std_errors) = (function(&estimate), self.std_errors(kind)?);
         let matters = |&term: &usize| {
@@ -74,7 +74,7 @@ impl Fit {
         level: f64,
         kind: IntervalKind,
     ) -> Result<Term> {
-        interval::check(level, kind, self.replicas())?;
+        interval::check(level, kind, self.replica_count())?;
         if let Some(&term) = uses
             .iter()
             .find(|&&term| self.withheld[term] == Withheld::All)

@@ -54,7 +54,7 @@ impl Fit {
             / q;
         let replica_noise = match self.options.interval {
             IntervalKind::Sandwich => 0.0,
-            _ => (1.0 - q.recip()) / (self.replicas() - 1) as f64,
+            _ => (1.0 - q.recip()) / (self.replica_count() - 1) as f64,
         };
         let freedom = (scarcity + replica_noise).recip();
         let denominator = freedom - q + 1.0;

@@ -68,7 +68,7 @@ impl Fit {
         level: f64,
         kind: IntervalKind,
     ) -> Result<Predictions<'_>> {
-        interval::check(level, kind, self.replicas())?;
+        interval::check(level, kind, self.replica_count())?;
         let (rows, kept) = (self.effective_rows_for(kind), self.scaling.kept.iter());
         let mut multipliers: Vec<f64> = kept
             .clone()

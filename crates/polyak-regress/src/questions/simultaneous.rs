@@ -19,11 +19,11 @@ impl Fit {
     /// # Errors
     /// As [`terms_at`](Self::terms_at).
     pub fn simultaneous(&self, level: f64) -> Result<Vec<Term>> {
-        let kind = match self.replicas() {
+        let kind = match self.replica_count() {
             0 => IntervalKind::Sandwich,
             _ => IntervalKind::Normal,
         };
-        interval::check(level, kind, self.replicas())?;
+        interval::check(level, kind, self.replica_count())?;
         let pointwise = self.terms_at(level, kind)?;
         let family = Multiplicity::of(self, &pointwise);
         let mut terms = self.terms_at(1.0 - family.each_for(1.0 - level), kind)?;

@@ -203,10 +203,11 @@ impl Holding {
             inverse,
             rows: self.rows(),
             pilot_rows: self.rows(),
-            replicas: fit.replicas(),
+            replicas: fit.replica_count(),
             seed: fit.options.seed,
             clustered: fit.options.cluster().is_some(),
             fingerprint: fit.fingerprint(),
+            single_precision: false,
         };
         let spread = plan.run(&fit.scaling, rows, &rows.split_at(0).0, &Square::default())?;
         let mut noise = Vec::new();

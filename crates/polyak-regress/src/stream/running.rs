@@ -141,7 +141,7 @@ impl Running {
         let growth = self.descent.rows() as f64 / self.start_rows as f64;
         let (before, hessian) = (self.start.information()?, self.descent.hessian().clone());
         fit.estimate = self.descent.average()?;
-        if fit.replicas() > 0 {
+        if fit.replica_count() > 0 {
             fit.replicas = self.descent.bootstrap()?.replicas().to_vec();
         }
         if let (Some(meat), Some(sandwich)) = (&self.meat, &mut fit.sandwich) {

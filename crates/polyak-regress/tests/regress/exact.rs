@@ -119,7 +119,7 @@ fn the_sandwich_interval_is_hc0_to_five_digits() {
         // Huber's reference has no curvature at all beyond the threshold.
         let slack = if name == "huber" { 1e-3 } else { 1e-5 };
         Exact::of(name).compare(&fit, 1e-5, 1.0 - slack..=1.0 + slack);
-        assert_eq!(fit.replicas(), 0);
+        assert_eq!(fit.replica_count(), 0);
         assert!(fit.bootstrap().unwrap_err().is_usage());
         let std_error = fit.terms()[0].std_error.unwrap();
         assert!((fit.covariance().unwrap()[(0, 0)].sqrt() / std_error - 1.0).abs() < 1e-12);

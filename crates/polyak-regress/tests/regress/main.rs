@@ -8,5 +8,6 @@ mod lasting;
 mod options;
 mod partitions;
 mod plain;
+mod precision;
 mod running;
 mod sample;

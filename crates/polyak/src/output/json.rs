@@ -63,7 +63,7 @@ pub(super) fn write(view: &View, on_one_line: bool, out: &mut dyn Write) -> io::
                 rows: *rows,
             })
             .collect(),
-        replicas: fit.replicas(),
+        replicas: fit.replica_count(),
         seed: options.seed(),
         level: view.level,
         interval: view.kind.to_string(),

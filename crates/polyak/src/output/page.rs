@@ -81,7 +81,7 @@ fn replicas(view: &View) -> Option<Section> {
         "Each coefficient in the {} bootstrap replicas, with its estimate (solid) and its {} \
          interval (dashed). Their spread is the standard error. A shape far from a bell means \
          that few rows decide the term.",
-        view.fit.replicas(),
+        view.fit.replica_count(),
         number::percent(view.level)
     );
     let section = Section::new("Distribution of the replicas")

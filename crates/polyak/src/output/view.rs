@@ -72,7 +72,7 @@ impl<'a> View<'a> {
                 "Intervals",
                 format!(
                     "simultaneous over all terms, from {} replicas",
-                    self.fit.replicas()
+                    self.fit.replica_count()
                 ),
             ));
         }

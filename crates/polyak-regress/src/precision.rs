@@ -1,0 +1,40 @@
+//! Whether the replica pass may step in `f32`, at twice the speed.
+//!
+//! It may where rounding would move no replica by 0.001 standard errors.
+
+use std::ops::RangeInclusive;
+
+use crate::closing::Measured;
+use crate::matrix::Square;
+
+/// Slopes, curvatures and their products with the step sizes then stay far inside the type's range.
+const SCALES: RangeInclusive<f64> = 1e-8..=1e8;
+
+/// Each step rounds a path, so the error grows as the root of the rows times the inflation.
+const MOST_INFLATED_ROWS: f64 = 1e8;
+
+/// A link rounds the whole predictor, which must not dwarf a row's noise, as for huge counts.
+const MOST_PREDICTOR_TO_NOISE: f64 = 1e3;
+
+/// Judges by the last closing pass, which was over `rows` rows.
+pub(crate) fn single_is_enough(last: &Measured, rows: u64) -> bool {
+    let (criterion, sums, rows) = (last.probe.criterion, &last.sums, rows as f64);
+    let curvature = sums.curvature / rows;
+    let noise = (sums.squares / rows).sqrt() / curvature;
+    // At a kink, rounding can turn a whole step around.
+    criterion.tau().is_none()
+        && SCALES.contains(&curvature)
+        && SCALES.contains(&noise)
+        && (!criterion.has_link() || 1.0 + sums.largest_predictor < MOST_PREDICTOR_TO_NOISE * noise)
+        && [&sums.hessian, &last.sandwich]
+            .into_iter()
+            .all(|matrix| rows * inflation(matrix) < MOST_INFLATED_ROWS)
+}
+
+/// The largest variance inflation factor: how nearly the other coordinates determine one.
+fn inflation(matrix: &Square) -> f64 {
+    matrix.inverse().map_or(f64::INFINITY, |inverse| {
+        let factors = matrix.diagonal().zip(inverse.diagonal());
+        factors.map(|(a, b)| a * b).fold(1.0, f64::max)
+    })
+}
