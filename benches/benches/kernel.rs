@@ -1,7 +1,8 @@
-//! The fast kernel against the machine's FMA peak, a naive loop, and itself on two threads.
+//! The fast kernel against the machine's FMA peak, a naive loop, and itself on two threads and in
+//! single precision.
 //!
-//! After criterion's own report comes a table of each case's best batch, the figure that a noisy
-//! machine disturbs least.
+//! After criterion's own report comes a table of each trial's best batch. A shared machine is slow
+//! for seconds on end, so all trials take turns for some more rounds before it is drawn up.
 
 use std::time::{Duration, Instant};
 
@@ -11,91 +12,120 @@ use polyak_engine::oracle::Loss;
 use polyak_engine::schedule::Polynomial;
 use polyak_engine::{InstructionSet, LinearSgd, Rows, Settings};
 
-const ROWS: usize = 2048;
+const ROUNDS: usize = 60;
 
 fn schedule() -> Polynomial {
     Polynomial::new(0.2, 1.0, 0.75).expect("a valid schedule")
 }
 
-/// The best seconds a row that `push` takes, unless criterion's filter skips it.
-fn measure(criterion: &mut Criterion, name: &str, mut push: impl FnMut()) -> Option<f64> {
-    let mut best = None;
-    let mut timed = |_| {
+/// One way to take a batch of rows.
+struct Trial {
+    name: &'static str,
+    push: Box<dyn FnMut(&Regression)>,
+    /// `None` if criterion's filter skipped it.
+    best: Option<Duration>,
+}
+
+impl Trial {
+    fn new(name: &'static str, push: impl FnMut(&Regression) + 'static) -> Self {
+        let (push, best) = (Box::new(push), None);
+        Self { name, push, best }
+    }
+
+    fn kernel(name: &'static str, mut sgd: LinearSgd<Polynomial>, threads: usize) -> Self {
+        let pool = pool(threads);
+        Self::new(name, move |rows| {
+            pool.install(|| sgd.push(Rows::new(&rows.x, &rows.y)))
+                .expect("no divergence");
+        })
+    }
+
+    fn time(&mut self, rows: &Regression) -> Duration {
         let start = Instant::now();
-        push();
+        (self.push)(rows);
         let elapsed = start.elapsed();
-        best = Some(elapsed.min(best.unwrap_or(elapsed)));
+        self.best = Some(elapsed.min(self.best.unwrap_or(elapsed)));
         elapsed
-    };
-    criterion.bench_function(name, |bencher| {
-        bencher.iter_custom(|batches| (0..batches).map(&mut timed).sum())
-    });
-    best.map(|best: Duration| best.as_secs_f64() / ROWS as f64)
+    }
 }
 
 /// One line of the table.
-fn case(
-    criterion: &mut Criterion,
-    (name, loss): (&str, Loss),
-    dim: usize,
+struct Case {
+    loss: &'static str,
     replicas: usize,
-) -> Option<String> {
-    let rows = Regression::new(ROWS, dim);
-    let id = format!("{name}/d={dim}/B={replicas}");
-    let mut kernel_on = |threads, single: bool| {
-        let mut sgd = LinearSgd::new(loss, dim, Settings::new(schedule()).replicas(replicas))
-            .expect("valid settings");
-        if single {
-            sgd = sgd.single_precision();
-        }
-        let mut push = || {
-            sgd.push(Rows::new(&rows.x, &rows.y))
-                .expect("no divergence")
-        };
-        let pool = pool(threads);
-        let real = if single { "f32" } else { "f64" };
-        measure(criterion, &format!("{id}/{real}/threads={threads}"), || {
-            pool.install(&mut push)
-        })
-    };
-    let seconds = kernel_on(1, false)?;
-    // A dot product, a step and a sum: three multiply-adds for each coordinate of each replica.
-    let share = (6 * dim * replicas) as f64 / seconds / fma_peak(1);
-    let on_two = if replicas == 1000 {
-        kernel_on(2, false)
-    } else {
-        None
-    };
-    let in_single = kernel_on(1, true);
+    rows: Regression,
+    trials: Vec<Trial>,
+}
 
-    let mut naive = NaiveReplicas::new(dim, replicas, schedule());
-    let naive_id = format!("{id}/naive");
-    let naive_seconds = match (loss, dim, replicas) {
-        (Loss::Squared, 20, 200) => {
-            measure(criterion, &naive_id, || naive.push(&rows, |z, y| z - y))
+impl Case {
+    fn new((name, loss): (&'static str, Loss), dim: usize, replicas: usize) -> Self {
+        let settings = Settings::new(schedule()).replicas(replicas);
+        let sgd = LinearSgd::new(loss, dim, settings).expect("valid settings");
+        let mut trials = vec![
+            Trial::kernel("f64", sgd.clone(), 1),
+            Trial::kernel("f32", sgd.clone().single_precision(), 1),
+        ];
+        let mut naive = NaiveReplicas::new(dim, replicas, schedule());
+        trials.extend(match (loss, dim, replicas) {
+            (_, _, 1000) => Some(Trial::kernel("two threads", sgd, 2)),
+            (Loss::Squared, 20, _) => Some(Trial::new("naive", move |rows| {
+                naive.push(rows, |z, y| z - y);
+            })),
+            (Loss::Logistic, 20, _) => Some(Trial::new("naive", move |rows| {
+                naive.push(rows, |z, y| 1.0 / (1.0 + (-z).exp()) - y);
+            })),
+            _ => None,
+        });
+        Self {
+            loss: name,
+            replicas,
+            rows: Regression::new(if dim < 100 { 2048 } else { 512 }, dim),
+            trials,
         }
-        (Loss::Logistic, 20, 200) => measure(criterion, &naive_id, || {
-            naive.push(&rows, |z, y| 1.0 / (1.0 + (-z).exp()) - y)
-        }),
-        _ => None,
-    };
-    let ratio = |ratio: Option<f64>| ratio.map_or(String::new(), |ratio| format!("{ratio:.2}"));
-    Some(format!(
-        "| {name} | {dim} | {replicas} | {:.0} | {:.0}% | {} | {} | {} |",
-        seconds * 1e9,
-        share * 100.0,
-        ratio(on_two.map(|on_two| seconds / on_two)),
-        ratio(in_single.map(|in_single| seconds / in_single)),
-        ratio(naive_seconds.map(|naive| naive / seconds)),
-    ))
+    }
+
+    fn bench(&mut self, criterion: &mut Criterion) {
+        let id = format!("{}/d={}/B={}", self.loss, self.rows.dim, self.replicas);
+        for trial in &mut self.trials {
+            criterion.bench_function(&format!("{id}/{}", trial.name), |bencher| {
+                bencher.iter_custom(|batches| (0..batches).map(|_| trial.time(&self.rows)).sum());
+            });
+        }
+        self.trials.retain(|trial| trial.best.is_some());
+    }
+
+    /// The best seconds a row.
+    fn seconds(&self, name: &str) -> Option<f64> {
+        let trial = self.trials.iter().find(|trial| trial.name == name)?;
+        Some(trial.best?.as_secs_f64() / self.rows.y.len() as f64)
+    }
+
+    fn line(&self, peak: f64) -> Option<String> {
+        let (dim, replicas, seconds) = (self.rows.dim, self.replicas, self.seconds("f64")?);
+        // A dot product, a step and a sum: three multiply-adds for each coordinate of each replica.
+        let share = (6 * dim * replicas) as f64 / seconds / peak;
+        let gains = [
+            self.seconds("two threads").map(|other| seconds / other),
+            self.seconds("f32").map(|other| seconds / other),
+            self.seconds("naive").map(|naive| naive / seconds),
+        ];
+        let gains = gains.map(|gain| gain.map_or(String::new(), |gain| format!("{gain:.2}")));
+        Some(format!(
+            "| {} | {dim} | {replicas} | {:.0} | {:.0}% | {} |",
+            self.loss,
+            seconds * 1e9,
+            share * 100.0,
+            gains.join(" | "),
+        ))
+    }
 }
 
 fn main() {
     let mut criterion = Criterion::default()
         .sample_size(10)
         .nresamples(2000)
-        .warm_up_time(Duration::from_millis(100))
-        .measurement_time(Duration::from_millis(600))
+        .warm_up_time(Duration::from_millis(50))
+        .measurement_time(Duration::from_millis(250))
         .configure_from_args();
     let losses = [
         ("squared", Loss::Squared),
@@ -104,24 +134,34 @@ fn main() {
         ("quantile", Loss::quantile(0.5).expect("a valid quantile")),
         ("huber", Loss::huber(1.0).expect("a valid threshold")),
     ];
-    let mut lines = Vec::new();
+    let mut cases = Vec::new();
     for loss in losses {
         for dim in [5, 20, 100, 500] {
-            lines.extend(
-                [200, 1000]
-                    .into_iter()
-                    .filter_map(|replicas| case(&mut criterion, loss, dim, replicas)),
-            );
+            cases.extend([200, 1000].map(|replicas| Case::new(loss, dim, replicas)));
+        }
+    }
+    cases.iter_mut().for_each(|case| case.bench(&mut criterion));
+
+    let (mut on_one, mut on_two) = (0.0, 0.0);
+    for _ in 0..ROUNDS {
+        (on_one, on_two) = (fma_peak(1).max(on_one), fma_peak(2).max(on_two));
+        for Case { rows, trials, .. } in &mut cases {
+            for trial in trials {
+                trial.time(rows);
+            }
         }
     }
     println!(
         "{}, FMA peak {:.0} GFLOP/s on one thread and {:.0} on two\n",
         InstructionSet::best().name(),
-        fma_peak(1) / 1e9,
-        fma_peak(2) / 1e9
+        on_one / 1e9,
+        on_two / 1e9
     );
     println!(
         "| Loss | d | B | ns a row | Of the peak | Gain from two threads | Gain from f32 | Gain over the naive loop |"
     );
-    println!("|---|---|---|---|---|---|---|---|\n{}", lines.join("\n"));
+    println!("|---|---|---|---|---|---|---|---|");
+    for line in cases.iter().filter_map(|case| case.line(on_one)) {
+        println!("{line}");
+    }
 }

@@ -28,7 +28,7 @@ impl WithSimd for MultiplyAdds {
 }
 
 /// The fused multiply-adds of so many threads, in floating-point operations a second: the best of
-/// 40 bursts. Threads that share a core reach no more than one does.
+/// four bursts. Threads that share a core reach no more than one does.
 pub fn fma_peak(threads: usize) -> f64 {
     let pool = crate::pool(threads);
     let burst = |_| {
@@ -36,5 +36,5 @@ pub fn fma_peak(threads: usize) -> f64 {
         let done = pool.broadcast(|_| Arch::new().dispatch(MultiplyAdds));
         done.iter().sum::<usize>() as f64 / start.elapsed().as_secs_f64()
     };
-    (0..40).map(burst).fold(0.0, f64::max)
+    (0..4).map(burst).fold(0.0, f64::max)
 }
