@@ -18,6 +18,15 @@ fn schedule() -> Polynomial {
     Polynomial::new(0.2, 1.0, 0.75).expect("a valid schedule")
 }
 
+/// One of the kernel's rounds, so that in single precision no batch leaves work to the next.
+fn batch_rows(dim: usize) -> usize {
+    match dim {
+        5 => 4096,
+        20 => 1824,
+        _ => 512,
+    }
+}
+
 /// One way to take a batch of rows.
 struct Trial {
     name: &'static str,
@@ -79,7 +88,7 @@ impl Case {
         Self {
             loss: name,
             replicas,
-            rows: Regression::new(if dim < 100 { 2048 } else { 512 }, dim),
+            rows: Regression::new(batch_rows(dim), dim),
             trials,
         }
     }

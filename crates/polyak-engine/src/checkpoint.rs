@@ -8,9 +8,10 @@ use crate::{Error, Multipliers, WeightLaw};
 
 /// The state of a run, from which it can go on with the same bits.
 ///
-/// It holds every path's iterate and sum, and from a [`LinearSgd`](crate::LinearSgd) up to three
-/// rows that the replicas have yet to take. The `serde` feature serialises it, unless its weight law
-/// is your own, and the `save` feature writes it to a file.
+/// It holds every path's iterate and sum, and from a [`LinearSgd`](crate::LinearSgd) the rows that
+/// the replicas have yet to take: up to three, or a few thousand in single precision. The `serde`
+/// feature serialises it, unless its weight law is your own, and the `save` feature writes it to a
+/// file.
 // This layout and those of its parts are format 1 of saved runs: a change needs a migration.
 #[derive(Debug, Clone)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -29,6 +30,7 @@ pub struct Checkpoint {
 pub(crate) enum Remainder {
     Sampler { state: u128, stream: u128 },
     Kernel { damped: bool, waiting: Waiting },
+    SingleKernel { damped: bool, waiting: Waiting },
 }
 
 impl Checkpoint {

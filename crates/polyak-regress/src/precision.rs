@@ -1,4 +1,4 @@
-//! Whether the replica pass may step in `f32`, at twice the speed.
+//! Whether the replica pass may step in `f32`, at nearly twice the speed.
 //!
 //! It may where rounding would move no replica by 0.001 standard errors.
 

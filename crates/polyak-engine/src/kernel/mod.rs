@@ -73,15 +73,22 @@ impl<S: Schedule, L: LinearLoss + Sync> LinearSgd<S, L> {
     /// If the checkpoint comes from another schedule, or from an `Sgd`.
     pub fn resume(loss: L, schedule: S, checkpoint: Checkpoint) -> Result<Self, Error> {
         let (clock, multipliers, paths, remainder) = checkpoint.open(schedule)?;
-        let Remainder::Kernel { damped, waiting } = remainder else {
-            return Err(Error::Checkpoint("it was made by Sgd"));
+        let (damped, waiting, is_single) = match remainder {
+            Remainder::Kernel { damped, waiting } => (damped, waiting, false),
+            Remainder::SingleKernel { damped, waiting } => (damped, waiting, true),
+            Remainder::Sampler { .. } => return Err(Error::Checkpoint("it was made by Sgd")),
         };
-        if waiting.len() >= group::ROWS || !waiting.has_dim(paths.dim) {
+        if (!is_single && waiting.len() >= group::ROWS) || !waiting.has_dim(paths.dim) {
             return Err(Error::Checkpoint("its waiting rows are damaged"));
         }
-        Ok(Self {
+        let run = Self {
             damped,
             ..Self::assemble(loss, clock, multipliers, paths, waiting)
+        };
+        Ok(if is_single {
+            run.single_precision()
+        } else {
+            run
         })
     }
 
@@ -117,13 +124,12 @@ impl<S: Schedule, L: LinearLoss + Sync> LinearSgd<S, L> {
         }
     }
 
-    /// Takes the replicas' steps in `f32`, about twice as fast. The main path and the replicas'
+    /// Takes the replicas' steps in `f32`, nearly twice as fast. The main path and the replicas'
     /// long sums stay in `f64`.
     ///
     /// Seven digits are enough where the columns are standardised and not nearly collinear, and the
     /// paths are distances from a fit whose predictors go in as [offsets](Rows::offsets). The
-    /// replicas' last bits then depend on the batches, though still not on the threads. A
-    /// checkpoint does not record this choice.
+    /// replicas then take up to a few thousand rows at a time, so their divergence shows that late.
     #[must_use]
     pub fn single_precision(mut self) -> Self {
         self.replicas.use_single_precision();
@@ -221,9 +227,10 @@ impl<S: Schedule, L: LinearLoss + Sync> LinearSgd<S, L> {
     pub fn checkpoint(&self) -> Result<Checkpoint, Error> {
         self.require_converging()?;
         let (replicas, waiting) = self.replicas.parts();
-        let remainder = Remainder::Kernel {
-            damped: self.damped,
-            waiting,
+        let damped = self.damped;
+        let remainder = match self.replicas.is_single_precision() {
+            true => Remainder::SingleKernel { damped, waiting },
+            false => Remainder::Kernel { damped, waiting },
         };
         Ok(Checkpoint::new(
             &self.clock,

@@ -20,7 +20,7 @@ const SLABS: usize = 4;
 /// Below this many multiply-adds, waking another thread costs more than it saves.
 const LARGE_WORK: usize = 1 << 20;
 
-/// The replicas of a run, which lag up to three rows behind its main path.
+/// The replicas of a run, which lag less than a stride behind its main path.
 #[derive(Debug, Clone)]
 pub(super) struct Replicas {
     dim: usize,
@@ -52,6 +52,10 @@ impl Replicas {
         self.slabs = Slabs::Single(Default::default());
     }
 
+    pub(super) fn is_single_precision(&self) -> bool {
+        matches!(self.slabs, Slabs::Single(_))
+    }
+
     /// What [`new`](Self::new) needs to make these replicas again.
     pub(super) fn parts(&self) -> (Paths, Waiting) {
         (
@@ -60,7 +64,7 @@ impl Replicas {
         )
     }
 
-    /// The paths once they have taken the waiting rows too.
+    /// The paths once they have taken the waiting rows too, in `f64`.
     pub(super) fn caught_up(&self, rule: Rule<'_>) -> Paths {
         let mut copy = Self {
             cells: self.cells.clone(),
@@ -80,23 +84,31 @@ impl Replicas {
         is_large_work(&self.cells, rows)
     }
 
-    /// Takes the whole groups that `batch` completes, and keeps the rest waiting.
-    pub(super) fn advance(&mut self, rule: Rule<'_>, mut batch: Batch<'_>) {
+    /// The rows that are taken together. Sums in `f32` are rounded by the round, so for the bits not
+    /// to depend on the batches, rounds must be whole.
+    fn stride(&self) -> usize {
+        match self.slabs {
+            Slabs::Double(_) => ROWS,
+            Slabs::Single(_) => SLABS * slab_rows(self.dim),
+        }
+    }
+
+    /// Takes the whole strides that `batch` completes, and keeps the rest waiting.
+    pub(super) fn advance(&mut self, rule: Rule<'_>, batch: Batch<'_>) {
         if self.count == 0 {
             return;
         }
-        if self.waiting.len() > 0 {
-            let head = batch.part(0, ROWS - self.waiting.len());
-            self.waiting.extend(head);
-            batch = batch.part(head.steps.len(), usize::MAX);
+        let (stride, mut waiting) = (self.stride(), std::mem::take(&mut self.waiting));
+        let lacking = waiting.len().next_multiple_of(stride) - waiting.len();
+        waiting.extend(batch.part(0, lacking));
+        if let Some(left) = batch.steps.len().checked_sub(lacking) {
+            self.take(rule, waiting.batch(self.dim));
+            waiting.clear();
+            let whole = left / stride * stride;
+            self.take(rule, batch.part(lacking, whole));
+            waiting.extend(batch.part(lacking + whole, stride));
         }
-        if self.waiting.len() == ROWS {
-            let group = std::mem::take(&mut self.waiting);
-            self.take(rule, group.batch(self.dim));
-        }
-        let whole = batch.steps.len() / ROWS * ROWS;
-        self.take(rule, batch.part(0, whole));
-        self.waiting.extend(batch.part(whole, ROWS));
+        self.waiting = waiting;
     }
 
     fn take(&mut self, rule: Rule<'_>, batch: Batch<'_>) {
@@ -106,6 +118,13 @@ impl Replicas {
             Slabs::Single(slabs) => take(cells, slabs, rule, batch),
         }
     }
+}
+
+/// A slab costs one sweep more than it has groups, so it must not be too short.
+fn slab_rows(dim: usize) -> usize {
+    (ROUND_BYTES / SLABS / (16 * dim + 112))
+        .max(128)
+        .next_multiple_of(ROWS)
 }
 
 fn is_large_work(cells: &[Cell], rows: usize) -> bool {
@@ -141,10 +160,7 @@ impl<R: Precision> Rounds<'_, R> {
     fn run<K: Link + Sync>(self, link: K) {
         let Self { rule, batch, .. } = self;
         let (dim, arch) = (batch.dim, rule.instructions.arch);
-        // A slab costs one sweep more than it has groups, so it must not be too short.
-        let slab_rows = (ROUND_BYTES / SLABS / (16 * dim + 112))
-            .max(128)
-            .next_multiple_of(ROWS);
+        let slab_rows = slab_rows(dim);
         let panel_tiles = (PANEL_BYTES / (dim * size_of::<Cell<R>>())).clamp(1, MAX_TILES);
         let panel_replicas = R::LANES << panel_tiles.ilog2();
         for start in (0..batch.steps.len()).step_by(SLABS * slab_rows) {

@@ -165,7 +165,7 @@ impl Batch<'_> {
     }
 }
 
-/// The rows that do not yet fill a group. Keeping them makes the bits independent of the batches.
+/// The rows that do not yet fill a stride. Keeping them makes the bits independent of the batches.
 #[derive(Debug, Clone, Default)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Waiting {
@@ -183,6 +183,12 @@ impl Waiting {
         self.steps.extend(batch.steps);
         self.x.extend(batch.x);
         self.u.extend(batch.u);
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.steps.clear();
+        self.x.clear();
+        self.u.clear();
     }
 
     pub(super) fn batch(&self, dim: usize) -> Batch<'_> {

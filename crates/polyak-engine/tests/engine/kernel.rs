@@ -151,28 +151,41 @@ proptest! {
             prop_assert!(largest_difference(&all_paths(&own.bootstrap().unwrap()), &expected) < 1e-12);
         }
     }
+}
+
+/// More rows than wait for a round in single precision, at any d.
+const LONG: usize = 6200;
+
+proptest! {
+    #![proptest_config(seeded(6))]
 
     #[test]
-    fn single_precision_keeps_five_digits_and_has_the_same_bits_on_every_instruction_set(
-        dim in dims(), replicas in 1..300_usize, count in 4..40_usize, law in laws(), seed in any::<u64>(),
+    fn single_precision_keeps_four_digits_with_the_same_bits_in_any_batches(
+        dim in dims(), replicas in 1..150_usize, law in laws(),
+        cuts in prop::collection::vec(any::<usize>(), 0..6), seed in any::<u64>(),
     ) {
+        let count = if dim < 10 { LONG } else { LONG / 2 };
         let data = Data::new(count, dim, seed);
         let schedule = Polynomial::new(2.0, 0.0, 0.9).unwrap();
         let multipliers = Multipliers::new(law.clone(), seed);
         let settings = Settings::new(schedule).replicas(replicas).seed(seed).weights(law).averaging(Averaging::efficient(3));
         // At the quantile's kink, rounding may turn a step around.
         for loss in losses().into_iter().filter(|loss| !matches!(loss, Loss::Quantile { .. })) {
-            let run = |set| {
-                let mut sgd = LinearSgd::new(loss, dim, settings.clone()).unwrap().damped().single_precision().instruction_set(set);
-                sgd.push(data.with_every_option(0..count)).unwrap();
-                all_paths(&sgd.bootstrap().unwrap())
-            };
-            let (found, (expected, _)) = (run(InstructionSet::best()), naive(loss, &data, schedule, &multipliers, replicas));
+            let new = || LinearSgd::new(loss, dim, settings.clone()).unwrap().damped().single_precision();
+            let mut whole = new();
+            whole.push(data.with_every_option(0..count)).unwrap();
+            let found = all_paths(&whole.bootstrap().unwrap());
+            let (expected, _) = naive(loss, &data, schedule, &multipliers, replicas);
             let difference = largest_difference(&found, &expected);
-            prop_assert!((1e-12..1e-5).contains(&difference), "{:?} differs by {}", loss, difference);
-            prop_assert!(largest_difference(&found[..dim], &expected[..dim]) < 1e-12);
+            prop_assert!((1e-10..1e-4).contains(&difference), "{:?} differs by {}", loss, difference);
+            prop_assert!(largest_difference(&found[..dim], &expected[..dim]) < 1e-10);
             for set in InstructionSet::available() {
-                prop_assert_eq!(&run(set), &found, "{:?} on {}", loss, set.name());
+                let mut cut = new().instruction_set(set);
+                for batch in data.batches(&cuts) {
+                    cut.push(data.with_every_option(batch)).unwrap();
+                    cut = LinearSgd::resume(loss, schedule, cut.checkpoint().unwrap()).unwrap().instruction_set(set);
+                }
+                prop_assert_eq!(&all_paths(&cut.bootstrap().unwrap()), &found, "{:?} on {}", loss, set.name());
             }
         }
     }
@@ -205,20 +218,20 @@ fn the_vector_exponential_is_exact_to_rounding_over_its_range() {
 
 #[test]
 fn the_single_precision_exponential_is_exact_to_its_rounding() {
-    for z in (-640..=640).map(|step| f64::from(step) / 8.0) {
-        let settings = Settings::new(Constant::new(1.0).unwrap()).replicas(1);
+    for z in (-320..=320).map(|step| f64::from(step) / 4.0) {
+        let settings = Settings::new(Constant::new(1.0).unwrap())
+            .replicas(1)
+            .averaging(Averaging::burn_in(LONG as u64));
         let mut sgd = LinearSgd::new(Loss::Poisson, 1, settings)
             .unwrap()
             .single_precision();
-        // The first row lands on −eᶻ and the others stay there, so four of five iterates do.
-        let (x, offsets) = ([1.0, 0.0, 0.0, 0.0], [z; 4]);
-        sgd.push(
-            Rows::new(&x, &[0.0; 4])
-                .offsets(&offsets)
-                .unweighted(&[true; 4]),
-        )
-        .unwrap();
-        let found = -1.25 * sgd.bootstrap().unwrap().replicas()[0];
+        // Only the first row moves the replica, to −eᶻ, and the average is of the last iterate.
+        let mut x = vec![0.0; LONG];
+        x[0] = 1.0;
+        let (y, offsets, unweighted) = (vec![0.0; LONG], vec![z; LONG], vec![true; LONG]);
+        sgd.push(Rows::new(&x, &y).offsets(&offsets).unweighted(&unweighted))
+            .unwrap();
+        let found = -sgd.bootstrap().unwrap().replicas()[0];
         assert!((found / z.exp() - 1.0).abs() < 3e-7, "at {z}: {found}");
     }
 }
