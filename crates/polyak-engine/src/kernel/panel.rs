@@ -85,7 +85,7 @@ impl<R: Real, K: Link> Panel<'_, R, K> {
                         cells,
                         (tile, part),
                         averaging_weights,
-                        (u, x),
+                        [u, x],
                         &mut work,
                     );
                 }
@@ -187,7 +187,7 @@ fn sweep<V: Vectors, const WIDTH: usize>(
     cells: &mut [Cell<V::Real>],
     (tile, part): (usize, usize),
     averaging_weights: &Quad<V::Real>,
-    (u, x): (&[Quad<V::Real>], &[Quad<V::Real>]),
+    [u, x]: [&[Quad<V::Real>]; 2],
     work: &mut [Across<V::Real>; ROWS],
 ) where
     [V::Vector; WIDTH]: Pod,
