@@ -6,10 +6,11 @@ use polyak_saddle::methods::{Perturbation, Perturbed};
 use polyak_saddle::{Diagnoser, Error, Region};
 
 fn main() -> Result<(), Error> {
-    // The search never settles within 60 steps here, so every size takes the same number.
     let diagnoser = Diagnoser::builder(0.01)
         .tau(0.05)
-        .lanczos_steps(60)
+        .batch(8)
+        .samples(200)
+        .lanczos_steps(100)
         .build()?;
     let mut criterion = Criterion::default().sample_size(10).configure_from_args();
     let mut group = criterion.benchmark_group("saddle");
@@ -25,8 +26,8 @@ fn main() -> Result<(), Error> {
         group.throughput(Throughput::Elements(dim as u64));
         group.bench_function(format!("dim={dim}"), |bencher| {
             bencher.iter(|| {
-                let diagnosis = diagnoser.diagnose(&oracle, &saddle);
-                assert!(diagnosis.is_ok_and(|found| found.is_in(Region::StrictSaddle)));
+                let found = diagnoser.diagnose(&oracle, &saddle).expect("a diagnosis");
+                assert!(found.is_in(Region::StrictSaddle), "{found}");
             });
         });
     }
