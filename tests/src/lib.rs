@@ -3,10 +3,13 @@
 //! `cargo xtask verify` runs them. `docs/harness.md` says how to add one.
 
 mod bootstrap;
+mod dependent;
+mod estimate;
 mod framework;
 mod glossary;
 #[cfg(doctest)]
 mod manual;
+mod methods;
 mod regress;
 mod saddle;
 mod statements;
@@ -23,6 +26,9 @@ pub fn claims() -> Vec<Claim> {
         statements::claims(),
         saddle::claims(),
         regress::claims(),
+        estimate::claims(),
+        dependent::claims(),
+        methods::claims(),
     ];
     let mut claims: Vec<Claim> = groups.into_iter().flatten().collect();
     claims.sort_by_cached_key(Claim::sort_key);

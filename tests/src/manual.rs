@@ -1,5 +1,8 @@
 //! The manual's Rust examples, run as doctests.
 
+#[doc = include_str!("../../README.md")]
+struct Readme;
+
 #[doc = include_str!("../../docs/errata.md")]
 struct Errata;
 

@@ -108,3 +108,8 @@ impl Region {
         format!("<polyak.Region of radius {}>", self.radius())
     }
 }
+
+pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_class::<Bootstrap>()?;
+    module.add_class::<Region>()
+}

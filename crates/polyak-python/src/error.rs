@@ -16,11 +16,11 @@ impl Exception {
         Self(PyValueError::new_err(message.to_string()))
     }
 
-    fn arithmetic(message: impl ToString) -> Self {
+    pub(crate) fn arithmetic(message: impl ToString) -> Self {
         Self(PyArithmeticError::new_err(message.to_string()))
     }
 
-    fn os(message: impl ToString) -> Self {
+    pub(crate) fn os(message: impl ToString) -> Self {
         Self(PyOSError::new_err(message.to_string()))
     }
 }

@@ -1,11 +1,12 @@
 //! The compiled half of the Python package: `polyak._polyak`.
 //!
 //! It converts arguments, results and errors, and holds no arithmetic. Users see only the Python
-//! half, in `python/polyak`, where `_polyak.pyi` declares what this module exports.
+//! half, in `python/polyak`, where `_polyak.pyi` and `_stubs` declare what this module exports.
 
 mod arrays;
 mod bootstrap;
 mod error;
+mod estimate;
 mod fit;
 mod input;
 mod job;
@@ -24,18 +25,25 @@ use pyo3::prelude::*;
 
 #[pymodule]
 mod _polyak {
+    use pyo3::prelude::*;
+
     #[pymodule_export]
     use crate::{
-        bootstrap::{Bootstrap, Region},
         fit::{Fit, fit, merge},
         options::Options,
         partition::{Driver, combine_summaries, run_partition},
-        saddle::{Exit, diagnose, escape},
-        sgd::Sgd,
         stream::Stream,
-        theory::{sigma_infinity, sigma_n},
     };
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_init]
+    fn register(module: &Bound<PyModule>) -> PyResult<()> {
+        crate::bootstrap::register(module)?;
+        crate::estimate::register(module)?;
+        crate::saddle::register(module)?;
+        crate::sgd::register(module)?;
+        crate::theory::register(module)
+    }
 }

@@ -175,3 +175,9 @@ impl Exit {
         )
     }
 }
+
+pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_class::<Exit>()?;
+    module.add_function(wrap_pyfunction!(diagnose, module)?)?;
+    module.add_function(wrap_pyfunction!(escape, module)?)
+}

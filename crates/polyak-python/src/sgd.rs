@@ -86,3 +86,7 @@ impl Sgd {
         visit.call(&self.0.oracle().function)
     }
 }
+
+pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_class::<Sgd>()
+}

@@ -48,3 +48,8 @@ pub(crate) fn sigma_infinity<'py>(
     let recursion = py.detach(|| Linearisation::new(hessian.as_ref(), noise.as_ref(), schedule))?;
     Ok(arrays::from_mat(py, &recursion.sigma_infinity()))
 }
+
+pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(sigma_infinity, module)?)?;
+    module.add_function(wrap_pyfunction!(sigma_n, module)?)
+}

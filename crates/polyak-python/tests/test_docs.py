@@ -12,7 +12,13 @@ import polyak
 from polyak import _polyak
 from support import PACKAGE, RANDHIE, ROOT
 
-PAGES = ["README.md", "crates/polyak-python/README.md", "docs/python.md"]
+MANUAL = [ROOT / "README.md", PACKAGE / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+# The page on PyTorch runs with the tests that have it installed.
+PAGES = [
+    str(page.relative_to(ROOT))
+    for page in MANUAL
+    if "```python" in page.read_text(encoding="utf-8") and page.name != "torch.md"
+]
 
 
 @pytest.mark.parametrize("page", PAGES)
@@ -47,4 +53,5 @@ def test_the_stubs_ship_and_name_what_is_compiled():
             if isinstance(declaration, ast.ClassDef):
                 check(declaration.body, getattr(compiled, name))
 
-    check(ast.parse((folder / "_polyak.pyi").read_text(encoding="utf-8")).body, _polyak)
+    stubs = [ast.parse(stub.read_text(encoding="utf-8")) for stub in folder.rglob("*.pyi")]
+    check([declaration for stub in stubs for declaration in stub.body], _polyak)

@@ -55,7 +55,7 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        # Dask is optional and slow to import, so `polyak.dask` loads on first use.
-        if name == "dask":
-            return importlib.import_module("polyak.dask")
+        # These need optional packages that are slow to import, so they load on first use.
+        if name in ("dask", "torch"):
+            return importlib.import_module(f"polyak.{name}")
         raise AttributeError(f"module 'polyak' has no attribute {name!r}")

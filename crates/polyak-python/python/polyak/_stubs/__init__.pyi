@@ -1,0 +1,1 @@
+"""Declarations of the compiled module, by topic. `_polyak.pyi` gathers them."""
