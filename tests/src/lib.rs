@@ -15,7 +15,7 @@ mod saddle;
 mod statements;
 
 pub(crate) use framework::{Check, Context, Outcome, Result, figure, property};
-pub use framework::{Claim, Effort, Finding, Report, Run};
+pub use framework::{Claim, Effort, Finding, Report, Run, Topic};
 pub use glossary::GLOSSARY;
 pub use polyak_rates::{Control, Verdict};
 

@@ -11,7 +11,7 @@ mod tests;
 
 pub(crate) use check::Check;
 pub use check::Finding;
-pub use claim::Claim;
+pub use claim::{Claim, Topic};
 pub(crate) use context::Context;
 pub use context::{Effort, Run};
 pub(crate) use outcome::Outcome;

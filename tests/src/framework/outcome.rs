@@ -1,5 +1,5 @@
 use polyak_rates::{Control, Verdict};
-use polyak_report::Figure;
+use polyak_report::{Figure, Table};
 
 use super::{Check, Finding, Result};
 
@@ -12,6 +12,7 @@ const FALSE_ALARM: f64 = 5e-5;
 pub(crate) struct Outcome {
     checks: Vec<Check>,
     figures: Vec<Figure>,
+    tables: Vec<Table>,
     notes: Vec<String>,
 }
 
@@ -22,6 +23,8 @@ pub struct Report {
     pub findings: Vec<Finding>,
     /// Its figures.
     pub figures: Vec<Figure>,
+    /// Its tables.
+    pub tables: Vec<Table>,
     /// Remarks for the reader.
     pub notes: Vec<String>,
     /// What stopped the experiment, or makes it void.
@@ -43,6 +46,12 @@ impl Outcome {
         self
     }
 
+    #[allow(dead_code)]
+    pub(crate) fn table(mut self, table: Table) -> Self {
+        self.tables.push(table);
+        self
+    }
+
     pub(crate) fn note(mut self, note: impl Into<String>) -> Self {
         self.notes.push(note.into());
         self
@@ -52,6 +61,7 @@ impl Outcome {
         let noisy = self.checks.iter().filter(|check| check.is_noisy()).count();
         let mut report = Report {
             figures: self.figures,
+            tables: self.tables,
             notes: self.notes,
             ..Report::default()
         };

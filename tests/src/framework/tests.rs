@@ -113,26 +113,22 @@ fn a_snapshot_fails_on_any_change_and_writes_nothing() {
 }
 
 #[test]
-fn ids_are_distinct_and_name_a_result() {
-    let numbered = ["theorem", "lemma", "proposition", "corollary"];
+fn ids_are_distinct_and_in_a_known_group() {
+    let groups = [
+        "bootstrap",
+        "saddle",
+        "regress",
+        "estimate",
+        "dependent",
+        "methods",
+    ];
     let mut seen = HashSet::new();
     for claim in crate::claims() {
-        let mut parts = claim.id().split('/');
-        let (group, name) = (parts.next().unwrap(), parts.next().unwrap());
-        let kind = name
-            .rsplit_once('-')
-            .filter(|(_, number)| number.parse::<u8>().is_ok());
-        let known = match (group, kind) {
-            ("bootstrap", Some((kind, _))) => numbered.contains(&kind),
-            ("bootstrap", None) => ["coverage", "replicas", "efficient-average"].contains(&name),
-            ("saddle", Some((kind, _))) => kind == "eq",
-            ("saddle", None) => ["section-iv", "exit-time", "coverage"].contains(&name),
-            _ => group == "regress",
-        };
-        assert!(
-            known && seen.insert(claim.id().to_owned()),
-            "{}",
-            claim.id()
-        );
+        let id = claim.id();
+        let (group, name) = id.split_once('/').expect(id);
+        let plain = |c: char| matches!(c, 'a'..='z' | '0'..='9' | '-' | '/' | '.');
+        assert!(groups.contains(&group) && name.chars().all(plain), "{id}");
+        // A figure's file is named by the id, with hyphens for slashes.
+        assert!(seen.insert(id.replace('/', "-")), "{id}");
     }
 }

@@ -6,6 +6,7 @@ mod experiment;
 mod judge;
 mod laws;
 mod sample;
+mod small_samples;
 
 use polyak_regress::{Family, Options};
 
@@ -24,10 +25,14 @@ const USUAL: Demands = Demands {
 };
 
 pub(crate) fn claims() -> Vec<Claim> {
-    [families(), hard_data(), clusters(), lasting_fits()]
-        .into_iter()
-        .flatten()
-        .collect()
+    let lists = [
+        families(),
+        hard_data(),
+        clusters(),
+        lasting_fits(),
+        small_samples::claims(),
+    ];
+    lists.into_iter().flatten().collect()
 }
 
 fn experiment(
