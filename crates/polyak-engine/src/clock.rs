@@ -5,7 +5,6 @@ use crate::error::require;
 
 /// How far a run has come in its schedule and its average.
 #[derive(Debug, Clone, Copy, PartialEq, Default)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Time {
     pub(crate) steps: u64,
     /// The size of the latest step.

@@ -5,6 +5,8 @@ mod clock;
 mod confidence;
 mod error;
 mod kernel;
+#[cfg(feature = "serde")]
+mod named;
 mod paths;
 #[cfg(feature = "save")]
 pub mod save;

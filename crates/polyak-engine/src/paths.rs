@@ -1,6 +1,5 @@
 /// The main path and then the replicas, one after another.
 #[derive(Debug, Clone, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Paths {
     pub(crate) dim: usize,
     pub(crate) iterates: Vec<f64>,

@@ -5,8 +5,13 @@
 //! | 8 | the format's mark |
 //! | 4 | its version, little-endian like all numbers here |
 //! | 8 | the length of the payload |
-//! | … | the payload, in postcard's encoding |
+//! | … | the payload |
 //! | 4 | the CRC-32 of all that comes before |
+//!
+//! A payload is positional or named. A positional one is in postcard's encoding, where any change
+//! of a type needs a new version. A named one is two CBOR items: a list of the features that a
+//! reader must know, and the value. Readers skip fields that they do not know, so a new field needs
+//! no new version, only a required feature if ignoring it would give wrong results.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
@@ -14,6 +19,11 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+
+#[doc(hidden)]
+pub use crate::checkpoint::v1;
+pub use crate::named::Floats;
+use crate::named::{self, Unreadable};
 
 /// Why a file could not be saved or opened.
 #[derive(Debug, thiserror::Error)]
@@ -66,6 +76,17 @@ pub enum SaveError {
         /// The latest that this release knows.
         known: u32,
     },
+    /// A later release wrote the file, and used something that this one lacks.
+    #[error(
+        "the {name} needs the feature {feature:?}, which this release lacks: upgrade polyak to open it"
+    )]
+    #[non_exhaustive]
+    Unsupported {
+        /// The format.
+        name: &'static str,
+        /// The first required feature that is not known.
+        feature: String,
+    },
     /// The value and the payload could not be turned into each other.
     #[error("cannot encode or decode the state: {0}")]
     Encoding(String),
@@ -82,6 +103,7 @@ pub struct Format {
 /// A payload whose checksum holds.
 #[derive(Debug, Clone, Copy)]
 pub struct Contents<'a> {
+    name: &'static str,
     version: u32,
     payload: &'a [u8],
 }
@@ -96,23 +118,39 @@ impl Format {
         }
     }
 
-    /// The bytes of a file that holds `value`.
+    /// The bytes of a file that holds `value`, by position.
     ///
     /// # Errors
     /// If `value` refuses to be serialised.
     pub fn encode(&self, value: &impl Serialize) -> Result<Vec<u8>, SaveError> {
         let payload =
             postcard::to_stdvec(value).map_err(|error| SaveError::Encoding(error.to_string()))?;
+        Ok(self.enclose(&payload))
+    }
+
+    /// The bytes of a file that holds `value` by name, for readers that know the `required` features.
+    ///
+    /// # Errors
+    /// If `value` refuses to be serialised.
+    pub fn encode_named(
+        &self,
+        value: &impl Serialize,
+        required: &[&str],
+    ) -> Result<Vec<u8>, SaveError> {
+        Ok(self.enclose(&named::encode(value, required).map_err(SaveError::Encoding)?))
+    }
+
+    fn enclose(&self, payload: &[u8]) -> Vec<u8> {
         let length = (payload.len() as u64).to_le_bytes();
         let mut bytes = [
             &self.mark[..],
             &self.version.to_le_bytes(),
             &length,
-            &payload,
+            payload,
         ]
         .concat();
         bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
-        Ok(bytes)
+        bytes
     }
 
     /// Checks `bytes`, and gives their payload.
@@ -150,7 +188,11 @@ impl Format {
         } else if crc32fast::hash(checked) != u32::from_le_bytes(*checksum) {
             Err(SaveError::Corrupt { name })
         } else {
-            Ok(Contents { version, payload })
+            Ok(Contents {
+                name,
+                version,
+                payload,
+            })
         }
     }
 
@@ -184,12 +226,26 @@ impl Contents<'_> {
         self.version
     }
 
-    /// The value in the payload.
+    /// The value that [`Format::encode`] wrote.
     ///
     /// # Errors
     /// If the payload is not a `T`.
     pub fn decode<T: DeserializeOwned>(&self) -> Result<T, SaveError> {
         postcard::from_bytes(self.payload).map_err(|error| SaveError::Encoding(error.to_string()))
+    }
+
+    /// The value that [`Format::encode_named`] wrote.
+    ///
+    /// # Errors
+    /// If it requires a feature that is not among the `known`, or is not a `T`.
+    pub fn decode_named<T: DeserializeOwned>(&self, known: &[&str]) -> Result<T, SaveError> {
+        named::decode(self.payload, known).map_err(|cause| match cause {
+            Unreadable::Feature(feature) => SaveError::Unsupported {
+                name: self.name,
+                feature,
+            },
+            Unreadable::Malformed(message) => SaveError::Encoding(message),
+        })
     }
 }
 

@@ -5,7 +5,7 @@ use polyak_schedule::Schedule;
 use rand::SeedableRng;
 use rand_pcg::Pcg64Dxsm;
 
-use crate::checkpoint::Remainder;
+use crate::checkpoint::Driver;
 use crate::clock::Clock;
 use crate::error::{all_bounded, require_length};
 use crate::paths::Paths;
@@ -46,9 +46,9 @@ impl<O: Oracle, S: Schedule> Sgd<O, S> {
     /// # Errors
     /// If the checkpoint comes from another dimension or schedule, or from a `LinearSgd`.
     pub fn resume(oracle: O, schedule: S, checkpoint: Checkpoint) -> Result<Self, Error> {
-        let (clock, multipliers, paths, remainder) = checkpoint.open(schedule)?;
+        let (clock, multipliers, paths, driver) = checkpoint.open(schedule)?;
         require_length("the checkpoint's iterate", paths.dim, oracle.dim())?;
-        let Remainder::Sampler { state, stream } = remainder else {
+        let Driver::Oracle { state, stream } = driver else {
             return Err(Error::Checkpoint("it was made by LinearSgd"));
         };
         Ok(Self::assemble(
@@ -157,7 +157,7 @@ impl<O: Oracle, S: Schedule> Sgd<O, S> {
 
     /// All that is needed to [`resume`](Self::resume), apart from the oracle and the schedule.
     pub fn checkpoint(&self) -> Checkpoint {
-        let sampler = Remainder::Sampler {
+        let sampler = Driver::Oracle {
             state: self.sampler.state(),
             stream: self.sampler.stream(),
         };

@@ -8,7 +8,7 @@ use crate::Schedule;
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Averaging(Rule);
 
-// Saved states hold the variants by position: add new ones at the end.
+// Users' serialised values may hold the variants by position: add new ones at the end.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 enum Rule {
@@ -43,6 +43,22 @@ impl Averaging {
     /// and some may be negative. These weights lie outside the paper's theorems.
     pub fn efficient(samples_before: u64) -> Self {
         Self(Rule::Efficient { samples_before })
+    }
+
+    /// The number of early iterates that are left out.
+    pub fn left_out(&self) -> u64 {
+        match self.0 {
+            Rule::Equal { burn_in } => burn_in,
+            Rule::Efficient { .. } => 0,
+        }
+    }
+
+    /// The samples behind θ₀, if the weights are the [`efficient`](Self::efficient) ones.
+    pub fn samples_before(&self) -> Option<u64> {
+        match self.0 {
+            Rule::Equal { .. } => None,
+            Rule::Efficient { samples_before } => Some(samples_before),
+        }
     }
 
     /// The weight of θₖ once step k + 1 has been taken.

@@ -2,8 +2,8 @@
 
 use polyak_oracle::LinearLoss;
 
-use super::rows::Batch;
-use super::rule::may_overshoot;
+use super::recursion::may_overshoot;
+use super::rows::ScheduledRows;
 use crate::paths::Paths;
 
 /// The main path, the rows for it to take, and the list to which their predictors are appended.
@@ -11,7 +11,7 @@ pub(super) struct MainPath<'a> {
     pub(super) loss: &'a (dyn LinearLoss + Sync),
     pub(super) damped: bool,
     pub(super) path: &'a mut Paths,
-    pub(super) batch: Batch<'a>,
+    pub(super) batch: ScheduledRows<'a>,
     pub(super) predictors: &'a mut Vec<f64>,
 }
 
@@ -47,13 +47,13 @@ impl MainPath<'_> {
             let z = dot(x, &path.iterates) + step.offset;
             predictors.push(z);
             let mut length = step.size * (step.prior_weight * loss.slope(z, step.y) - step.centre);
-            let reach = if damped {
+            let gain = if damped {
                 step.size * step.prior_weight * dot(x, u)
             } else {
                 0.0
             };
-            if may_overshoot(built_in, reach, step.y) {
-                length /= (reach * loss.stiffness(z, step.y)).max(1.0);
+            if may_overshoot(built_in, gain, step.y) {
+                length /= (gain * loss.stiffness(z, step.y)).max(1.0);
             }
             for ((iterate, sum), along) in path.iterates.iter_mut().zip(&mut path.sums).zip(u) {
                 *sum = step.averaging_weight.mul_add(*iterate, *sum);

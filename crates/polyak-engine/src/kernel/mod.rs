@@ -1,29 +1,42 @@
 //! The fast kernel, for losses ℓ(x·θ, y).
+//!
+//! Like a matrix product, it is blocked in both directions, for the registers and for the cache:
+//!
+//! | Block | Of | Size |
+//! |---|---|---|
+//! | tile | replicas | one to a SIMD lane: 16 in `f64`, 32 in `f32` |
+//! | panel | tiles | up to four: one thread's task |
+//! | group | rows | four, applied in one pass over a tile |
+//! | slab | groups | a few hundred rows, interleaved once for all panels |
+//! | round | slabs | four: the rows in the cache at one time |
+//!
+//! The update is written twice here. `main_path` spreads one path's coordinates over the lanes, and
+//! `panel` spreads the replicas. Property tests hold both to [`Sgd`](crate::Sgd).
 
-mod group;
 mod instructions;
-mod link;
 mod main_path;
 mod panel;
 mod parallel;
 mod real;
+mod recursion;
 mod replicas;
 mod rows;
-mod rule;
+mod slab;
 mod tile;
+mod vector_loss;
 
 use polyak_oracle::{LinearLoss, Loss};
 use polyak_schedule::Schedule;
 
 pub use instructions::InstructionSet;
 use main_path::MainPath;
+use recursion::Recursion;
 use replicas::Replicas;
 pub use rows::Rows;
-pub(crate) use rows::Waiting;
-use rows::{Batch, Step};
-use rule::Rule;
+use rows::ScheduledRows;
+pub(crate) use rows::{Step, WaitingRows};
 
-use crate::checkpoint::Remainder;
+use crate::checkpoint::{Driver, KernelState};
 use crate::clock::Clock;
 use crate::error::all_bounded;
 use crate::paths::Paths;
@@ -63,7 +76,7 @@ impl<S: Schedule, L: LinearLoss + Sync> LinearSgd<S, L> {
             clock,
             multipliers,
             paths,
-            Waiting::default(),
+            WaitingRows::default(),
         ))
     }
 
@@ -72,20 +85,20 @@ impl<S: Schedule, L: LinearLoss + Sync> LinearSgd<S, L> {
     /// # Errors
     /// If the checkpoint comes from another schedule, or from an `Sgd`.
     pub fn resume(loss: L, schedule: S, checkpoint: Checkpoint) -> Result<Self, Error> {
-        let (clock, multipliers, paths, remainder) = checkpoint.open(schedule)?;
-        let (damped, waiting, is_single) = match remainder {
-            Remainder::Kernel { damped, waiting } => (damped, waiting, false),
-            Remainder::SingleKernel { damped, waiting } => (damped, waiting, true),
-            Remainder::Sampler { .. } => return Err(Error::Checkpoint("it was made by Sgd")),
+        let (clock, multipliers, paths, driver) = checkpoint.open(schedule)?;
+        let Driver::Kernel(KernelState {
+            damped,
+            single_precision,
+            waiting,
+        }) = driver
+        else {
+            return Err(Error::Checkpoint("it was made by Sgd"));
         };
-        if (!is_single && waiting.len() >= group::ROWS) || !waiting.has_dim(paths.dim) {
-            return Err(Error::Checkpoint("its waiting rows are damaged"));
-        }
         let run = Self {
             damped,
             ..Self::assemble(loss, clock, multipliers, paths, waiting)
         };
-        Ok(if is_single {
+        Ok(if single_precision {
             run.single_precision()
         } else {
             run
@@ -97,7 +110,7 @@ impl<S: Schedule, L: LinearLoss + Sync> LinearSgd<S, L> {
         clock: Clock<S>,
         multipliers: Multipliers,
         mut main: Paths,
-        waiting: Waiting,
+        waiting: WaitingRows,
     ) -> Self {
         let replicas = Replicas::new(&main.split_off_replicas(), waiting);
         let instructions = InstructionSet::best();
@@ -154,13 +167,13 @@ impl<S: Schedule, L: LinearLoss + Sync> LinearSgd<S, L> {
         self.require_converging()?;
         rows.check(self.main.dim)?;
         let steps = self.schedule_steps(&rows)?;
-        let batch = Batch {
+        let batch = ScheduledRows {
             dim: self.main.dim,
             steps: &steps,
             x: rows.x,
             u: rows.directions.unwrap_or(rows.x),
         };
-        let rule = Rule {
+        let recursion = Recursion {
             loss: &self.loss,
             damped: self.damped,
             multipliers: &self.multipliers,
@@ -168,7 +181,7 @@ impl<S: Schedule, L: LinearLoss + Sync> LinearSgd<S, L> {
         };
         self.predictors.clear();
         advance(
-            rule,
+            recursion,
             batch,
             &mut self.main,
             &mut self.replicas,
@@ -207,13 +220,13 @@ impl<S: Schedule, L: LinearLoss + Sync> LinearSgd<S, L> {
     /// # Errors
     /// If the run has diverged.
     pub fn bootstrap(&self) -> Result<Bootstrap, Error> {
-        let rule = Rule {
+        let recursion = Recursion {
             loss: &self.loss,
             damped: self.damped,
             multipliers: &self.multipliers,
             instructions: self.instructions,
         };
-        let paths = self.main.followed_by(&self.replicas.caught_up(rule));
+        let paths = self.main.followed_by(&self.replicas.caught_up(recursion));
         if self.diverged || !all_bounded(&paths.iterates) {
             return Err(Error::Diverged { step: self.steps() });
         }
@@ -227,16 +240,16 @@ impl<S: Schedule, L: LinearLoss + Sync> LinearSgd<S, L> {
     pub fn checkpoint(&self) -> Result<Checkpoint, Error> {
         self.require_converging()?;
         let (replicas, waiting) = self.replicas.parts();
-        let damped = self.damped;
-        let remainder = match self.replicas.is_single_precision() {
-            true => Remainder::SingleKernel { damped, waiting },
-            false => Remainder::Kernel { damped, waiting },
+        let kernel = KernelState {
+            damped: self.damped,
+            single_precision: self.replicas.is_single_precision(),
+            waiting,
         };
         Ok(Checkpoint::new(
             &self.clock,
             &self.multipliers,
             self.main.followed_by(&replicas),
-            remainder,
+            Driver::Kernel(kernel),
         ))
     }
 
@@ -264,19 +277,19 @@ impl<S: Schedule, L: LinearLoss + Sync> LinearSgd<S, L> {
 
 /// Takes all paths through `batch`. It is not generic, so that the kernel is compiled only here.
 fn advance(
-    rule: Rule<'_>,
-    batch: Batch<'_>,
+    recursion: Recursion<'_>,
+    batch: ScheduledRows<'_>,
     path: &mut Paths,
     replicas: &mut Replicas,
     predictors: &mut Vec<f64>,
 ) {
     let large = replicas.is_large_work(batch.steps.len());
-    let Rule {
+    let Recursion {
         loss,
         damped,
         instructions,
         ..
-    } = rule;
+    } = recursion;
     let main = MainPath {
         loss,
         damped,
@@ -286,7 +299,7 @@ fn advance(
     };
     parallel::join(
         large,
-        || replicas.advance(rule, batch),
+        || replicas.advance(recursion, batch),
         || instructions.arch.dispatch(main),
     );
 }

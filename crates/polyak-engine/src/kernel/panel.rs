@@ -7,38 +7,39 @@
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use pulp::Simd;
 
-use super::group::{Group, Quad, ROWS, Slab};
-use super::link::Link;
 use super::real::{Real, Vectors};
-use super::tile::Cell;
+use super::slab::{GROUP_ROWS, Group, Quad, Slab};
+use super::tile::Coordinate;
+use super::vector_loss::VectorLoss;
 use crate::Multipliers;
 use crate::weights::WORD;
 
-/// The most tiles in a panel. Their step lengths are independent, which hides the link's latency.
-pub(super) const MAX_TILES: usize = 4;
+/// The most tiles in a panel. Their step lengths are independent, so the processor can overlap
+/// their exponentials and divisions.
+pub(super) const PANEL_TILES: usize = 4;
 
-/// The most words of replicas in a panel.
-const MAX_WORDS: usize = MAX_TILES * f32::LANES / WORD;
+/// The most 64-bit words that a panel needs to hold one bit for each replica.
+const PANEL_WORDS: usize = PANEL_TILES * f32::LANES / WORD;
 
 /// A number for each replica of a panel.
 #[derive(Clone, Copy, Default)]
 #[repr(align(64))]
-struct Across<R: Real>([R::Lanes; MAX_TILES]);
+struct PerReplica<R: Real>([R::Lanes; PANEL_TILES]);
 
-/// For each word of a panel's replicas and each row of a group, the bits of the higher weights.
-type HighWeights = [[u64; ROWS]; MAX_WORDS];
+/// Which replicas give each row of a group the higher of the two default weights, a bit each.
+type HighWeights = [[u64; GROUP_ROWS]; PANEL_WORDS];
 
-/// Tiles that lie within a word of replicas or begin one, and the rows for them to take.
+/// A few tiles, and the rows for them to take. Their weights' bits lie within one word, or begin one.
 pub(super) struct Panel<'a, R: Real, K> {
-    pub(super) link: K,
+    pub(super) loss: K,
     pub(super) multipliers: &'a Multipliers,
     pub(super) dim: usize,
     pub(super) first_replica: usize,
-    pub(super) cells: &'a mut [Cell<R>],
+    pub(super) coordinates: &'a mut [Coordinate<R>],
     pub(super) slab: &'a Slab<R>,
 }
 
-impl<R: Real, K: Link> pulp::WithSimd for Panel<'_, R, K> {
+impl<R: Real, K: VectorLoss> pulp::WithSimd for Panel<'_, R, K> {
     type Output = ();
 
     #[inline(always)]
@@ -52,21 +53,21 @@ impl<R: Real, K: Link> pulp::WithSimd for Panel<'_, R, K> {
     }
 }
 
-impl<R: Real, K: Link> Panel<'_, R, K> {
+impl<R: Real, K: VectorLoss> Panel<'_, R, K> {
     #[inline(always)]
     fn run<V: Vectors<Real = R>, const WIDTH: usize>(&mut self, simd: V)
     where
         [V::Vector; WIDTH]: Pod,
     {
         let (dim, slab) = (self.dim, self.slab);
-        let tiles = self.cells.len() / dim;
+        let tiles = self.coordinates.len() / dim;
         // Dot products on the way out of a sweep, and step lengths on the way in.
-        let mut work = [Across::default(); ROWS];
-        let mut drawn = Across::<R>::default();
+        let mut work = [PerReplica::default(); GROUP_ROWS];
+        let mut drawn = PerReplica::<R>::default();
         let high_weights = self.high_weights();
         // The first sweep moves nothing and only takes dot products; the last one's go unused.
         for next in 0..=slab.groups.len() {
-            let mut averaging_weights = &[R::default(); ROWS];
+            let mut averaging_weights = &[R::default(); GROUP_ROWS];
             if let Some(index) = next.checked_sub(1) {
                 let (group, high) = (&slab.groups[index], &high_weights[index]);
                 let drawn = &mut drawn.0[..tiles];
@@ -78,11 +79,11 @@ impl<R: Real, K: Link> Panel<'_, R, K> {
             }
             let u = &slab.u[next.saturating_sub(1) * dim..][..dim];
             let x = &slab.x[next.min(slab.groups.len() - 1) * dim..][..dim];
-            for (tile, cells) in self.cells.chunks_exact_mut(dim).enumerate() {
+            for (tile, coordinates) in self.coordinates.chunks_exact_mut(dim).enumerate() {
                 for part in 0..V::PARTS / WIDTH {
                     sweep::<V, WIDTH>(
                         simd,
-                        cells,
+                        coordinates,
                         (tile, part),
                         averaging_weights,
                         [u, x],
@@ -93,13 +94,13 @@ impl<R: Real, K: Link> Panel<'_, R, K> {
         }
     }
 
-    /// Hashed in a loop of their own, these are vectorised and wait on nothing.
+    /// The whole slab's weights. In a loop of its own the hashing is vectorised, and stalls no step.
     #[inline(always)]
     fn high_weights(&self) -> Vec<HighWeights> {
         let (first_word, skipped) = (self.first_replica / WORD, self.first_replica % WORD);
         let mut all = vec![HighWeights::default(); self.slab.groups.len()];
         for (high, group) in all.iter_mut().zip(&self.slab.groups) {
-            for (word, high) in high[..MAX_TILES * R::LANES / WORD].iter_mut().enumerate() {
+            for (word, high) in high[..PANEL_TILES * R::LANES / WORD].iter_mut().enumerate() {
                 for (high, row) in high.iter_mut().zip(&group.rows) {
                     *high = row.seed.high_weights(first_word + word) >> skipped;
                 }
@@ -116,12 +117,12 @@ impl<R: Real, K: Link> Panel<'_, R, K> {
         group: &Group<R>,
         high: &HighWeights,
         drawn: &mut [R::Lanes],
-        work: &mut [Across<R>; ROWS],
+        work: &mut [PerReplica<R>; GROUP_ROWS],
     ) {
         let row = &group.rows[ROW];
         if let Some(scale) = row.drawn_scale {
             let drawn: &mut [R] = cast_slice_mut(drawn);
-            let weights = &mut [0.0; MAX_WORDS * WORD][..drawn.len()];
+            let weights = &mut [0.0; PANEL_WORDS * WORD][..drawn.len()];
             self.multipliers
                 .fill_from(row.seed, self.first_replica, weights);
             for (drawn, weight) in drawn.iter_mut().zip(weights) {
@@ -135,7 +136,9 @@ impl<R: Real, K: Link> Panel<'_, R, K> {
         }
     }
 
-    /// A `COMMON` row needs no damping and has its weights in the bits of `high`.
+    /// The update: a replica's step length is α·(w·a·slope − c), damped if the row needs it.
+    ///
+    /// `COMMON` compiles the usual case apart: no damping, and weights from the bits of `high`.
     #[inline(always)]
     fn step_lengths<V: Vectors<Real = R>, const ROW: usize, const COMMON: bool>(
         &self,
@@ -143,7 +146,7 @@ impl<R: Real, K: Link> Panel<'_, R, K> {
         group: &Group<R>,
         high: &HighWeights,
         drawn: &[R::Lanes],
-        work: &mut [Across<R>; ROWS],
+        work: &mut [PerReplica<R>; GROUP_ROWS],
     ) {
         let row = group.rows[ROW];
         let [min, max] = row.scaled_weights;
@@ -169,11 +172,11 @@ impl<R: Real, K: Link> Panel<'_, R, K> {
                 drawn
             };
             let damped = !COMMON && row.damped;
-            let [slope, stiffness] = self.link.evaluate(simd, z, row.y, damped);
+            let [slope, stiffness] = self.loss.evaluate(simd, z, row.y, damped);
             *own = simd.mul_add(weight, slope, simd.splat(row.shift));
             if damped {
-                let reach = simd.mul(weight, simd.splat(gram[ROW]));
-                let overshoot = simd.mul(reach, stiffness);
+                let gain = simd.mul(weight, simd.splat(gram[ROW]));
+                let overshoot = simd.mul(gain, stiffness);
                 *own = simd.div(*own, simd.max(overshoot, simd.constant(1.0)));
             }
         }
@@ -184,41 +187,44 @@ impl<R: Real, K: Link> Panel<'_, R, K> {
 #[inline(always)]
 fn sweep<V: Vectors, const WIDTH: usize>(
     simd: V,
-    cells: &mut [Cell<V::Real>],
+    coordinates: &mut [Coordinate<V::Real>],
     (tile, part): (usize, usize),
     averaging_weights: &Quad<V::Real>,
     [u, x]: [&[Quad<V::Real>]; 2],
-    work: &mut [Across<V::Real>; ROWS],
+    work: &mut [PerReplica<V::Real>; GROUP_ROWS],
 ) where
     [V::Vector; WIDTH]: Pod,
 {
     let zero = simd.constant(0.0);
-    let (mut lengths, mut dots, mut shares) =
-        ([[zero; WIDTH]; ROWS], [[zero; WIDTH]; ROWS], [zero; ROWS]);
-    for row in 0..ROWS {
+    let (mut lengths, mut dots, mut averaging) = (
+        [[zero; WIDTH]; GROUP_ROWS],
+        [[zero; WIDTH]; GROUP_ROWS],
+        [zero; GROUP_ROWS],
+    );
+    for row in 0..GROUP_ROWS {
         lengths[row] = *part_of(&mut work[row].0[tile], part);
-        shares[row] = simd.splat(averaging_weights[row]);
+        averaging[row] = simd.splat(averaging_weights[row]);
     }
-    for (cell, (u, x)) in cells.iter_mut().zip(u.iter().zip(x)) {
-        let mut iterate: [V::Vector; WIDTH] = *part_of(&mut cell.iterate, part);
-        let mut sum: [V::Vector; WIDTH] = *part_of(&mut cell.sum, part);
-        for row in 0..ROWS {
+    for (coordinate, (u, x)) in coordinates.iter_mut().zip(u.iter().zip(x)) {
+        let mut iterate: [V::Vector; WIDTH] = *part_of(&mut coordinate.iterate, part);
+        let mut sum: [V::Vector; WIDTH] = *part_of(&mut coordinate.sum, part);
+        for row in 0..GROUP_ROWS {
             let along = simd.splat(u[row]);
             for vector in 0..WIDTH {
-                sum[vector] = simd.mul_add(shares[row], iterate[vector], sum[vector]);
+                sum[vector] = simd.mul_add(averaging[row], iterate[vector], sum[vector]);
                 iterate[vector] = simd.negate_mul_add(lengths[row][vector], along, iterate[vector]);
             }
         }
-        for row in 0..ROWS {
+        for row in 0..GROUP_ROWS {
             let entry = simd.splat(x[row]);
             for vector in 0..WIDTH {
                 dots[row][vector] = simd.mul_add(entry, iterate[vector], dots[row][vector]);
             }
         }
-        *part_of(&mut cell.iterate, part) = iterate;
-        *part_of(&mut cell.sum, part) = sum;
+        *part_of(&mut coordinate.iterate, part) = iterate;
+        *part_of(&mut coordinate.sum, part) = sum;
     }
-    for row in 0..ROWS {
+    for row in 0..GROUP_ROWS {
         *part_of(&mut work[row].0[tile], part) = dots[row];
     }
 }

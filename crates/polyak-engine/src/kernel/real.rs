@@ -1,6 +1,7 @@
-//! One vocabulary for vectors of `f64` and of `f32`, so that the kernel is written once.
+//! One set of operations for vectors of `f64` and of `f32`, so that the kernel is written once.
 //!
-//! All of it is forced inline: one call that is not loses the instruction set, and 30-fold speed.
+//! All of it is forced inline. A function that is not inlined is compiled without the vector
+//! instructions, and the kernel then runs 30 times slower.
 
 use std::fmt::Debug;
 use std::ops::{Index, IndexMut};

@@ -84,11 +84,11 @@ impl<'a> Rows<'a> {
 
     pub(super) fn check(&self, dim: usize) -> Result<(), Error> {
         let count = self.y.len();
-        let cells = count.saturating_mul(dim);
+        let entries = count.saturating_mul(dim);
         let numbers = [
-            ("x", Some(self.x), cells),
+            ("x", Some(self.x), entries),
             ("y", Some(self.y), count),
-            ("directions", self.directions, cells),
+            ("directions", self.directions, entries),
             ("offsets", self.offsets, count),
             ("prior_weights", self.prior_weights, count),
             ("centres", self.centres, count),
@@ -129,57 +129,56 @@ impl<'a> Rows<'a> {
 
 /// All that a step needs beside x and u. The default step changes nothing.
 #[derive(Debug, Clone, Copy, Default)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub(super) struct Step {
-    pub(super) size: f64,
-    pub(super) averaging_weight: f64,
-    pub(super) y: f64,
-    pub(super) offset: f64,
-    pub(super) prior_weight: f64,
-    pub(super) centre: f64,
-    pub(super) key: u64,
-    pub(super) weighted: bool,
+pub(crate) struct Step {
+    pub(crate) size: f64,
+    pub(crate) averaging_weight: f64,
+    pub(crate) y: f64,
+    pub(crate) offset: f64,
+    pub(crate) prior_weight: f64,
+    pub(crate) centre: f64,
+    pub(crate) key: u64,
+    pub(crate) weighted: bool,
 }
 
 /// Consecutive steps with their rows.
 #[derive(Clone, Copy)]
-pub(super) struct Batch<'a> {
+pub(super) struct ScheduledRows<'a> {
     pub(super) dim: usize,
     pub(super) steps: &'a [Step],
     pub(super) x: &'a [f64],
     pub(super) u: &'a [f64],
 }
 
-impl Batch<'_> {
+impl ScheduledRows<'_> {
     /// The steps from `start` on, at most `count` of them.
     #[inline]
     pub(super) fn part(&self, start: usize, count: usize) -> Self {
         let end = start.saturating_add(count).min(self.steps.len());
-        let cells = start * self.dim..end * self.dim;
+        let entries = start * self.dim..end * self.dim;
         Self {
             dim: self.dim,
             steps: &self.steps[start..end],
-            x: &self.x[cells.clone()],
-            u: &self.u[cells],
+            x: &self.x[entries.clone()],
+            u: &self.u[entries],
         }
     }
 }
 
-/// The rows that do not yet fill a stride. Keeping them makes the bits independent of the batches.
+/// Rows that the main path has taken and the replicas have not: too few to fill a group, or in
+/// single precision a round. Holding them back makes the bits independent of the batches.
 #[derive(Debug, Clone, Default)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub(crate) struct Waiting {
-    steps: Vec<Step>,
-    x: Vec<f64>,
-    u: Vec<f64>,
+pub(crate) struct WaitingRows {
+    pub(crate) steps: Vec<Step>,
+    pub(crate) x: Vec<f64>,
+    pub(crate) u: Vec<f64>,
 }
 
-impl Waiting {
+impl WaitingRows {
     pub(super) fn len(&self) -> usize {
         self.steps.len()
     }
 
-    pub(super) fn extend(&mut self, batch: Batch<'_>) {
+    pub(super) fn extend(&mut self, batch: ScheduledRows<'_>) {
         self.steps.extend(batch.steps);
         self.x.extend(batch.x);
         self.u.extend(batch.u);
@@ -191,8 +190,8 @@ impl Waiting {
         self.u.clear();
     }
 
-    pub(super) fn batch(&self, dim: usize) -> Batch<'_> {
-        Batch {
+    pub(super) fn batch(&self, dim: usize) -> ScheduledRows<'_> {
+        ScheduledRows {
             dim,
             steps: &self.steps,
             x: &self.x,
@@ -200,7 +199,10 @@ impl Waiting {
         }
     }
 
-    pub(super) fn has_dim(&self, dim: usize) -> bool {
-        [self.x.len(), self.u.len()] == [self.len() * dim; 2]
+    /// Whether a run of this dimension and precision could have left these rows waiting.
+    #[cfg(feature = "serde")]
+    pub(crate) fn fit(&self, dim: usize, single_precision: bool) -> bool {
+        (single_precision || self.len() < super::slab::GROUP_ROWS)
+            && [self.x.len(), self.u.len()] == [self.len() * dim; 2]
     }
 }

@@ -6,41 +6,50 @@ use crate::paths::Paths;
 /// The replicas in a tile as it is kept between rounds.
 pub(super) const LANES: usize = f64::LANES;
 
-/// One coordinate of a tile's replicas. A tile is `dim` of these in a row.
+/// One coordinate of a tile's replicas. A tile is `dim` of these, one after another.
 #[derive(Debug, Clone, Copy, Default)]
 #[repr(C, align(64))]
-pub(super) struct Cell<R: Real = f64> {
+pub(super) struct Coordinate<R: Real = f64> {
     pub(super) iterate: R::Lanes,
     pub(super) sum: R::Lanes,
 }
 
-/// A type in which tiles can take a round of steps.
+/// A type in which the replicas can step. Between rounds they are always kept in `f64`.
 pub(super) trait Precision: Real {
-    /// Lends `round` the `tiles` in this type.
-    fn lend(tiles: &mut [Cell], dim: usize, round: impl FnOnce(&mut [Cell<Self>]));
+    /// Converts `tiles` to this type, runs `round` on them, and stores the result.
+    fn with_tiles(
+        tiles: &mut [Coordinate],
+        dim: usize,
+        round: impl FnOnce(&mut [Coordinate<Self>]),
+    );
 }
 
 impl Precision for f64 {
-    fn lend(tiles: &mut [Cell], _: usize, round: impl FnOnce(&mut [Cell])) {
+    fn with_tiles(tiles: &mut [Coordinate], _: usize, round: impl FnOnce(&mut [Coordinate])) {
         round(tiles);
     }
 }
 
-/// Two tiles become one. Its sums start from zero, so that those of a long run lose no digits.
+/// Two `f64` tiles make one of `f32`. Its sums start from zero and are added to the `f64` sums
+/// afterwards, so that a long run's sums keep their digits.
 impl Precision for f32 {
-    fn lend(tiles: &mut [Cell], dim: usize, round: impl FnOnce(&mut [Cell<Self>])) {
+    fn with_tiles(
+        tiles: &mut [Coordinate],
+        dim: usize,
+        round: impl FnOnce(&mut [Coordinate<Self>]),
+    ) {
         let place = |tile: usize| (tile / 2 * dim, tile % 2 * LANES);
-        let mut narrow = vec![Cell::<f32>::default(); tiles.len().div_ceil(2 * dim) * dim];
-        for (tile, cells) in tiles.chunks_exact(dim).enumerate() {
+        let mut narrow = vec![Coordinate::<f32>::default(); tiles.len().div_ceil(2 * dim) * dim];
+        for (tile, coordinates) in tiles.chunks_exact(dim).enumerate() {
             let (start, first) = place(tile);
-            for (to, from) in narrow[start..].iter_mut().zip(cells) {
+            for (to, from) in narrow[start..].iter_mut().zip(coordinates) {
                 to.iterate[first..][..LANES].copy_from_slice(&from.iterate.map(f32::rounded));
             }
         }
         round(&mut narrow);
-        for (tile, cells) in tiles.chunks_exact_mut(dim).enumerate() {
+        for (tile, coordinates) in tiles.chunks_exact_mut(dim).enumerate() {
             let (start, first) = place(tile);
-            for (from, to) in narrow[start..].iter().zip(cells) {
+            for (from, to) in narrow[start..].iter().zip(coordinates) {
                 for lane in 0..LANES {
                     to.iterate[lane] = from.iterate[first + lane].widened();
                     to.sum[lane] += from.sum[first + lane].widened();
@@ -51,44 +60,44 @@ impl Precision for f32 {
 }
 
 /// Lays `paths` out in tiles. The last path is repeated in the spare lanes, whose results go unread.
-pub(super) fn to_tiles(paths: &Paths) -> Vec<Cell> {
+pub(super) fn to_tiles(paths: &Paths) -> Vec<Coordinate> {
     let (dim, count) = (paths.dim, paths.count());
-    let cell = |index: usize| {
+    let coordinate = |index: usize| {
         let (tile, j) = (index / dim, index % dim);
         let gather = |values: &[f64]| {
             std::array::from_fn(|lane| values[(tile * LANES + lane).min(count - 1) * dim + j])
         };
-        Cell {
+        Coordinate {
             iterate: gather(&paths.iterates),
             sum: gather(&paths.sums),
         }
     };
-    (0..count.div_ceil(LANES) * dim).map(cell).collect()
+    (0..count.div_ceil(LANES) * dim).map(coordinate).collect()
 }
 
 /// The first `count` paths of `tiles`.
-pub(super) fn from_tiles(tiles: &[Cell], dim: usize, count: usize) -> Paths {
-    let gather = |part: fn(&Cell) -> &[f64; LANES]| {
+pub(super) fn from_tiles(tiles: &[Coordinate], dim: usize, count: usize) -> Paths {
+    let gather = |part: fn(&Coordinate) -> &[f64; LANES]| {
         let path = |b: usize| {
             tiles[b / LANES * dim..][..dim]
                 .iter()
-                .map(move |cell| part(cell)[b % LANES])
+                .map(move |coordinate| part(coordinate)[b % LANES])
         };
         (0..count).flat_map(path).collect()
     };
     Paths {
         dim,
-        iterates: gather(|cell| &cell.iterate),
-        sums: gather(|cell| &cell.sum),
+        iterates: gather(|coordinate| &coordinate.iterate),
+        sums: gather(|coordinate| &coordinate.sum),
     }
 }
 
 /// Whether none of the first `count` paths has diverged.
-pub(super) fn all_bounded(tiles: &[Cell], dim: usize, count: usize) -> bool {
-    tiles.chunks(dim).enumerate().all(|(tile, cells)| {
+pub(super) fn all_bounded(tiles: &[Coordinate], dim: usize, count: usize) -> bool {
+    tiles.chunks(dim).enumerate().all(|(tile, coordinates)| {
         let used = (count - tile * LANES).min(LANES);
-        cells
+        coordinates
             .iter()
-            .all(|cell| crate::error::all_bounded(&cell.iterate[..used]))
+            .all(|coordinate| crate::error::all_bounded(&coordinate.iterate[..used]))
     })
 }

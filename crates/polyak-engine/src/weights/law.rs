@@ -20,11 +20,11 @@ use crate::error::require;
 pub struct WeightLaw {
     min: f64,
     max: f64,
-    shape: Shape,
+    pub(crate) shape: Shape,
 }
 
 #[derive(Debug, Clone)]
-enum Shape {
+pub(crate) enum Shape {
     TwoPoint {
         p_high: f64,
     },
@@ -39,7 +39,7 @@ enum Shape {
 type Sample = dyn Fn(&mut dyn Rng) -> f64 + Send + Sync;
 
 #[derive(Clone)]
-struct Sampler(Arc<Sample>);
+pub(crate) struct Sampler(Arc<Sample>);
 
 impl fmt::Debug for Sampler {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -180,7 +180,7 @@ impl WeightLaw {
 mod saved {
     use super::{Error, Shape, WeightLaw};
 
-    // Saved states hold the variants by position: add new ones at the end.
+    // Users' serialised values may hold the variants by position: add new ones at the end.
     #[derive(serde::Serialize, serde::Deserialize)]
     pub(super) enum Law {
         TwoPoint { p_high: f64 },

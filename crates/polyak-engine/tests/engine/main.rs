@@ -5,6 +5,8 @@ mod kernel;
 mod recursion;
 mod regression;
 #[cfg(feature = "save")]
+mod released_runs;
+#[cfg(feature = "save")]
 mod saving;
 mod weights;
 

@@ -1,11 +1,22 @@
+use std::collections::BTreeMap;
+
 use polyak_engine::oracle::{Loss, TestProblem};
-use polyak_engine::save::{Format, SaveError, write_atomically};
+use polyak_engine::save::{Floats, Format, SaveError, v1, write_atomically};
 use polyak_engine::schedule::Polynomial;
 use polyak_engine::{Checkpoint, LinearSgd, Rows, Settings, Sgd, WeightLaw};
 
 use crate::regression::Data;
+use crate::released_runs::{KINDS, begun, finished};
 
 const FORMAT: Format = Format::new(*b"TESTFILE", "test file", 3);
+const CHECKPOINT: Format = Format::new(*b"PLYKSGD\n", "checkpoint", 2);
+
+fn fixture(name: &str) -> String {
+    format!(
+        "{}/tests/engine/format-1/{name}",
+        env!("CARGO_MANIFEST_DIR")
+    )
+}
 
 fn schedule() -> Polynomial {
     Polynomial::new(0.5, 1.0, 0.6).unwrap()
@@ -36,10 +47,7 @@ fn a_run_saved_after_every_row_has_the_bits_of_an_unbroken_one() {
 /// The file holds squared loss after the five rows x = 1, y = 1, …, 5, with steps of 1/k.
 #[test]
 fn a_checkpoint_of_format_1_opens() {
-    let path = concat!(
-        env!("CARGO_MANIFEST_DIR"),
-        "/tests/engine/format-1.checkpoint"
-    );
+    let path = fixture("harmonic.checkpoint");
     let harmonic = Polynomial::new(1.0, 0.0, 1.0).unwrap();
     let mut fresh = LinearSgd::new(
         Loss::Squared,
@@ -122,4 +130,126 @@ fn a_failed_save_leaves_the_earlier_file_whole() {
     );
     assert!(write_atomically(folder.path(), b"later").is_err());
     assert_eq!(std::fs::read(&path).unwrap(), b"earlier");
+}
+
+/// If this fails, mend the code: the files are what users have.
+#[test]
+fn what_the_first_release_saved_or_serialised_goes_on_to_its_result() {
+    let text = |name: &str| std::fs::read_to_string(fixture(name)).unwrap();
+    let results: BTreeMap<String, Vec<f64>> = serde_json::from_str(&text("finished.json")).unwrap();
+    for kind in KINDS {
+        let path = fixture(&format!("{kind}.checkpoint"));
+        let bytes = std::fs::read(&path).unwrap();
+        let contents = CHECKPOINT.open(&bytes).unwrap();
+        assert_eq!(contents.version(), 1);
+        for checkpoint in [
+            Checkpoint::load(&path).unwrap(),
+            serde_json::from_str(&text(&format!("{kind}.json"))).unwrap(),
+            contents.decode().unwrap(),
+            contents
+                .decode::<v1::Checkpoint>()
+                .unwrap()
+                .try_into()
+                .unwrap(),
+            begun(kind),
+        ] {
+            let result = finished(kind, checkpoint);
+            let found = [result.estimate(), result.replicas()].concat();
+            assert!(
+                crate::largest_difference(&found, &results[kind]) < 1e-12,
+                "{kind}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_checkpoint_keeps_its_bits_inside_any_encoding() {
+    for kind in KINDS {
+        let among_others = (1_u8, begun(kind), 2_u8);
+        let json = serde_json::to_value(&among_others).unwrap();
+        let positional = FORMAT.encode(&among_others).unwrap();
+        let named = FORMAT.encode_named(&among_others, &[]).unwrap();
+        let copies: [(u8, Checkpoint, u8); 3] = [
+            serde_json::from_value(json).unwrap(),
+            FORMAT.open(&positional).unwrap().decode().unwrap(),
+            FORMAT.open(&named).unwrap().decode_named(&[]).unwrap(),
+        ];
+        for (before, copy, after) in copies {
+            assert_eq!((before, after), (1, 2));
+            assert_eq!(finished(kind, copy), finished(kind, begun(kind)));
+        }
+    }
+}
+
+/// Saves a checkpoint, lets `edit` change its fields, and loads it again.
+fn edited(
+    required: &[&str],
+    edit: impl FnOnce(&mut BTreeMap<String, ciborium::Value>),
+) -> Result<Checkpoint, SaveError> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    begun("kernel").save(&file).unwrap();
+    let bytes = std::fs::read(&file).unwrap();
+    let mut fields = CHECKPOINT.open(&bytes).unwrap().decode_named(&[]).unwrap();
+    edit(&mut fields);
+    std::fs::write(&file, CHECKPOINT.encode_named(&fields, required).unwrap()).unwrap();
+    Checkpoint::load(&file)
+}
+
+#[test]
+fn an_unknown_field_is_skipped_and_an_unknown_feature_is_refused_by_name() {
+    let add = |fields: &mut BTreeMap<_, _>| drop(fields.insert("later".to_owned(), 7.into()));
+    assert_eq!(
+        finished("kernel", edited(&[], add).unwrap()),
+        finished("kernel", begun("kernel"))
+    );
+    let message = edited(&["time-travel"], add).unwrap_err().to_string();
+    assert!(
+        message.contains("needs the feature \"time-travel\""),
+        "{message}"
+    );
+}
+
+#[test]
+fn wrong_shapes_are_refused_on_loading() {
+    for (field, value, cause) in [
+        ("dim", 0.into(), "paths are damaged"),
+        ("dim", 5.into(), "paths are damaged"),
+        ("dim", 3.into(), "waiting rows are damaged"),
+        ("sums", vec![0_u8; 8].into(), "paths are damaged"),
+        ("sums", vec![0_u8; 7].into(), "8 bytes a float"),
+        ("total_weight", f64::NAN.into(), "weight is damaged"),
+    ] {
+        let refused = edited(&[], |fields| drop(fields.insert(field.to_owned(), value)));
+        let message = refused.unwrap_err().to_string();
+        assert!(message.contains(cause), "{message}");
+    }
+    let json = std::fs::read_to_string(fixture("oracle.json")).unwrap();
+    let refused = serde_json::from_str::<Checkpoint>(&json.replace("\"dim\":2", "\"dim\":5"));
+    assert!(
+        refused
+            .unwrap_err()
+            .to_string()
+            .contains("paths are damaged")
+    );
+}
+
+#[test]
+fn long_arrays_of_any_floats_keep_their_bits() {
+    let odd = [
+        f64::from_bits(0x7ff8_0000_0000_1234),
+        f64::NEG_INFINITY,
+        -0.0,
+    ];
+    let floats = Floats(odd.repeat(1000));
+    let bytes = FORMAT.encode_named(&floats, &[]).unwrap();
+    assert!(bytes.len() < 8 * 3000 + 32);
+    let json = serde_json::to_string(&floats).unwrap();
+    for copy in [
+        FORMAT.open(&bytes).unwrap().decode_named(&[]).unwrap(),
+        serde_json::from_str::<Floats>(&json).unwrap(),
+    ] {
+        let bits = |floats: &Floats| floats.0.iter().map(|it| it.to_bits()).collect::<Vec<_>>();
+        assert_eq!(bits(&copy), bits(&floats));
+    }
 }

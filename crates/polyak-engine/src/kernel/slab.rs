@@ -1,15 +1,15 @@
-//! Four rows at a time, laid out once for all replicas.
+//! Rows interleaved in groups of four, and laid out once for all replicas.
 
 use super::real::Real;
-use super::rows::Batch;
-use super::rule::{Rule, may_overshoot};
+use super::recursion::{Recursion, may_overshoot};
+use super::rows::ScheduledRows;
 use crate::weights::SampleSeed;
 
 /// The rows in a group. Each load of θ then feeds twelve multiply-adds.
-pub(super) const ROWS: usize = 4;
+pub(super) const GROUP_ROWS: usize = 4;
 
 /// One coordinate of a group's four rows.
-pub(super) type Quad<R> = [R; ROWS];
+pub(super) type Quad<R> = [R; GROUP_ROWS];
 
 /// What every replica needs of a row, with the step size α multiplied in.
 #[derive(Debug, Clone, Copy, Default)]
@@ -26,15 +26,16 @@ pub(super) struct Row<R> {
     pub(super) damped: bool,
 }
 
+/// Four consecutive rows, apart from their x and u.
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Group<R> {
-    pub(super) rows: [Row<R>; ROWS],
+    pub(super) rows: [Row<R>; GROUP_ROWS],
     pub(super) averaging_weights: Quad<R>,
     /// `gram[j][i]` is xᵢ·uⱼ: how far a unit step of row j moves row i's predictor.
-    pub(super) gram: [Quad<R>; ROWS],
+    pub(super) gram: [Quad<R>; GROUP_ROWS],
 }
 
-/// A run of groups, with `dim` quads of x and of u for each.
+/// Consecutive groups, with `dim` quads of x and of u for each.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Slab<R> {
     pub(super) groups: Vec<Group<R>>,
@@ -45,8 +46,8 @@ pub(super) struct Slab<R> {
 /// A slab, and the rows to lay out in it. A last, short group is filled with steps that change nothing.
 pub(super) struct Packing<'a, R> {
     pub(super) slab: &'a mut Slab<R>,
-    pub(super) batch: Batch<'a>,
-    pub(super) rule: Rule<'a>,
+    pub(super) batch: ScheduledRows<'a>,
+    pub(super) recursion: Recursion<'a>,
 }
 
 impl<R: Real> pulp::WithSimd for Packing<'_, R> {
@@ -54,9 +55,13 @@ impl<R: Real> pulp::WithSimd for Packing<'_, R> {
 
     #[inline(always)]
     fn with_simd<S: pulp::Simd>(self, _: S) {
-        let Self { slab, batch, rule } = self;
-        let (law, loss) = (rule.multipliers.law(), rule.loss.built_in());
-        let (dim, count) = (batch.dim, batch.steps.len().div_ceil(ROWS));
+        let Self {
+            slab,
+            batch,
+            recursion,
+        } = self;
+        let (law, loss) = (recursion.multipliers.law(), recursion.loss.built_in());
+        let (dim, count) = (batch.dim, batch.steps.len().div_ceil(GROUP_ROWS));
         slab.groups.resize(count, Group::default());
         slab.x.resize(count * dim, Quad::default());
         slab.u.resize(count * dim, Quad::default());
@@ -65,11 +70,11 @@ impl<R: Real> pulp::WithSimd for Packing<'_, R> {
             .chunks_exact_mut(dim)
             .zip(slab.u.chunks_exact_mut(dim));
         for (index, (group, (x, u))) in slab.groups.iter_mut().zip(quads).enumerate() {
-            let rows = batch.part(index * ROWS, ROWS);
+            let rows = batch.part(index * GROUP_ROWS, GROUP_ROWS);
             interleave(rows.x, x);
             interleave(rows.u, u);
             group.gram = gram(x, u);
-            for row in 0..ROWS {
+            for row in 0..GROUP_ROWS {
                 let step = rows.steps.get(row).copied().unwrap_or_default();
                 let scale = step.size * step.prior_weight;
                 let [min, max] = if step.weighted {
@@ -77,7 +82,7 @@ impl<R: Real> pulp::WithSimd for Packing<'_, R> {
                 } else {
                     [1.0; 2]
                 };
-                let reach = scale * max.max(-min) * group.gram[row][row].widened();
+                let gain = scale * max.max(-min) * group.gram[row][row].widened();
                 group.averaging_weights[row] = R::rounded(step.averaging_weight);
                 group.rows[row] = Row {
                     y: R::rounded(step.y),
@@ -85,8 +90,8 @@ impl<R: Real> pulp::WithSimd for Packing<'_, R> {
                     shift: R::rounded(-step.size * step.centre),
                     scaled_weights: [R::rounded(scale * min), R::rounded(scale * max)],
                     drawn_scale: (step.weighted && !law.is_bitwise()).then_some(scale),
-                    seed: rule.multipliers.sample_seed(step.key),
-                    damped: rule.damped && may_overshoot(loss, reach, step.y),
+                    seed: recursion.multipliers.sample_seed(step.key),
+                    damped: recursion.damped && may_overshoot(loss, gain, step.y),
                 };
             }
         }
@@ -96,7 +101,7 @@ impl<R: Real> pulp::WithSimd for Packing<'_, R> {
 #[inline(always)]
 fn interleave<R: Real>(rows: &[f64], quads: &mut [Quad<R>]) {
     let dim = quads.len();
-    if rows.len() == ROWS * dim {
+    if rows.len() == GROUP_ROWS * dim {
         let (a, b, c, d) = (
             &rows[..dim],
             &rows[dim..2 * dim],
@@ -115,11 +120,11 @@ fn interleave<R: Real>(rows: &[f64], quads: &mut [Quad<R>]) {
 }
 
 #[inline(always)]
-fn gram<R: Real>(x: &[Quad<R>], u: &[Quad<R>]) -> [Quad<R>; ROWS] {
-    let mut gram = [Quad::default(); ROWS];
+fn gram<R: Real>(x: &[Quad<R>], u: &[Quad<R>]) -> [Quad<R>; GROUP_ROWS] {
+    let mut gram = [Quad::default(); GROUP_ROWS];
     for (x, u) in x.iter().zip(u) {
-        for j in 0..ROWS {
-            for i in 0..ROWS {
+        for j in 0..GROUP_ROWS {
+            for i in 0..GROUP_ROWS {
                 gram[j][i] = x[i].mul_add(u[j], gram[j][i]);
             }
         }

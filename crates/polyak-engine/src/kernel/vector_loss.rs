@@ -6,7 +6,7 @@ use polyak_oracle::LinearLoss;
 use super::real::{Real, Vectors};
 
 /// The vector form of a [`LinearLoss`].
-pub(super) trait Link: Copy {
+pub(super) trait VectorLoss: Copy {
     /// The slope, and the stiffness if `damped`.
     fn evaluate<V: Vectors>(
         self,
@@ -20,7 +20,7 @@ pub(super) trait Link: Copy {
 #[derive(Clone, Copy)]
 pub(super) struct Squared;
 
-impl Link for Squared {
+impl VectorLoss for Squared {
     #[inline(always)]
     fn evaluate<V: Vectors>(self, simd: V, z: V::Vector, y: V::Real, _: bool) -> [V::Vector; 2] {
         [simd.sub(z, simd.splat(y)), simd.constant(1.0)]
@@ -30,7 +30,7 @@ impl Link for Squared {
 #[derive(Clone, Copy)]
 pub(super) struct Logistic;
 
-impl Link for Logistic {
+impl VectorLoss for Logistic {
     #[inline(always)]
     fn evaluate<V: Vectors>(self, simd: V, z: V::Vector, y: V::Real, _: bool) -> [V::Vector; 2] {
         let (event, other) = exp_as_ratio(simd, z);
@@ -44,7 +44,7 @@ impl Link for Logistic {
 #[derive(Clone, Copy)]
 pub(super) struct Poisson;
 
-impl Link for Poisson {
+impl VectorLoss for Poisson {
     #[inline(always)]
     fn evaluate<V: Vectors>(self, simd: V, z: V::Vector, y: V::Real, _: bool) -> [V::Vector; 2] {
         let (numerator, denominator) = exp_as_ratio(simd, z);
@@ -57,7 +57,7 @@ impl Link for Poisson {
 #[derive(Clone, Copy)]
 pub(super) struct Quantile(pub(super) f64);
 
-impl Link for Quantile {
+impl VectorLoss for Quantile {
     #[inline(always)]
     fn evaluate<V: Vectors>(self, simd: V, z: V::Vector, y: V::Real, _: bool) -> [V::Vector; 2] {
         let slopes = [simd.constant(1.0 - self.0), simd.constant(-self.0)];
@@ -68,7 +68,7 @@ impl Link for Quantile {
 #[derive(Clone, Copy)]
 pub(super) struct Huber(pub(super) f64);
 
-impl Link for Huber {
+impl VectorLoss for Huber {
     #[inline(always)]
     fn evaluate<V: Vectors>(self, simd: V, z: V::Vector, y: V::Real, _: bool) -> [V::Vector; 2] {
         let residual = simd.sub(z, simd.splat(y));
@@ -81,7 +81,7 @@ impl Link for Huber {
 }
 
 /// A user's loss, lane by lane.
-impl Link for &(dyn LinearLoss + Sync) {
+impl VectorLoss for &(dyn LinearLoss + Sync) {
     #[inline(always)]
     fn evaluate<V: Vectors>(self, _: V, z: V::Vector, y: V::Real, damped: bool) -> [V::Vector; 2] {
         let (mut slopes, mut stiffnesses) = ([z], [z]);
