@@ -1,13 +1,14 @@
 //! How many rows were used and dropped.
 
-use serde::{Deserialize, Serialize};
+use crate::notice::Notice;
 
 /// The rows used, the rows dropped, and the columns to blame.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Counts {
     pub(crate) used: u64,
     pub(crate) dropped: u64,
-    dropped_by: Vec<(String, u64)>,
+    pub(crate) dropped_by: Vec<(String, u64)>,
+    pub(crate) notices: Vec<Notice>,
 }
 
 impl Counts {
@@ -27,12 +28,21 @@ impl Counts {
         &self.dropped_by
     }
 
+    /// Doubts about the rows, such as one that looks like a total. Those about types and levels
+    /// are the [design's](crate::Design::notices).
+    pub fn notices(&self) -> &[Notice] {
+        &self.notices
+    }
+
     /// Adds the counts of other rows.
     pub fn add(&mut self, other: &Self) {
         self.used = self.used.saturating_add(other.used);
         self.dropped = self.dropped.saturating_add(other.dropped);
         for (column, rows) in &other.dropped_by {
             self.blame(column, *rows);
+        }
+        for notice in &other.notices {
+            notice.clone().add_to(&mut self.notices);
         }
     }
 

@@ -2,18 +2,20 @@
 
 use std::fmt::Display;
 
+use crate::message::{Message, Notation, Worded, message};
+
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a formula or a table was refused.
 ///
-/// The message names the file, line and column, the value met, and the way out. It calls a
-/// setting by its flag in the `polyak` command, such as `--decimal` for
+/// The message names the file, line and column, the value met, and the way out. `Display` calls
+/// a setting by its flag in the `polyak` command, such as `--decimal` for
 /// [`Source::decimal`](crate::Source::decimal).
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{message}")]
+#[error("{}", message.flags)]
 pub struct Error {
     kind: ErrorKind,
-    message: String,
+    message: Message,
 }
 
 /// The broad cause of an [`Error`].
@@ -42,7 +44,12 @@ impl Error {
         self.kind
     }
 
-    pub(crate) fn data(message: impl Display) -> Self {
+    /// The message, with its settings spelt in `notation`.
+    pub fn worded(&self, notation: Notation) -> String {
+        self.message.worded(notation)
+    }
+
+    pub(crate) fn data(message: impl Into<Message>) -> Self {
         ErrorKind::Data.because(message)
     }
 
@@ -51,20 +58,21 @@ impl Error {
     }
 
     pub(crate) fn adding(self, note: &str) -> Self {
-        self.kind.because(format!("{} ({note})", self.message))
+        self.kind.because(message!("{} ({note})", self.message))
     }
 
     /// A fault in one cell. `place` is a file and a line.
-    pub(crate) fn cell(place: &str, column: &str, problem: impl Display) -> Self {
-        Self::data(format!("{place}, column {column}: {problem}"))
+    pub(crate) fn cell(place: &str, column: &str, problem: impl Into<Message>) -> Self {
+        let problem = problem.into();
+        Self::data(message!("{place}, column {column}: {}", problem))
     }
 }
 
 impl ErrorKind {
-    pub(crate) fn because(self, message: impl Display) -> Error {
+    pub(crate) fn because(self, message: impl Into<Message>) -> Error {
         Error {
             kind: self,
-            message: message.to_string(),
+            message: message.into(),
         }
     }
 }

@@ -22,7 +22,7 @@ pub enum Outcome {
 }
 
 /// A formula, and the other columns and rules that turn a table into rows.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Model {
     formula: Formula,
     outcome: Outcome,

@@ -1,13 +1,14 @@
 //! Rows in file order and constant memory.
 
-use serde::{Deserialize, Serialize};
-
 use crate::block::Block;
+use crate::cell::code_of;
 use crate::counts::Counts;
 use crate::design::{Design, Translation};
+use crate::edition::Edition;
 use crate::error::{ErrorKind, Result};
 use crate::model::Model;
 use crate::rows::{Purpose, Reader};
+use crate::saved::EXACT_CODES;
 use crate::survey::Survey;
 
 /// Turns input that may never end into blocks, in its own order.
@@ -28,27 +29,33 @@ use crate::survey::Survey;
 /// assert_eq!(outcomes, [1.0, 2.0, 3.0]);
 /// # Ok::<(), polyak_table::Error>(())
 /// ```
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Stream(Stage);
+#[derive(Clone, Debug)]
+pub struct Stream {
+    pub(crate) stage: Stage,
+}
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-enum Stage {
+#[derive(Clone, Debug)]
+pub(crate) enum Stage {
     Pilot(Box<Pilot>),
     Fixed(Design, Counts),
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct Pilot {
-    size: u64,
-    survey: Survey,
-    /// The bits of the compact rows, with the survey's codes.
-    rows: Vec<u64>,
+#[derive(Clone, Debug)]
+pub(crate) struct Pilot {
+    pub(crate) size: u64,
+    pub(crate) survey: Survey,
+    /// The compact rows, with the survey's codes.
+    pub(crate) rows: Vec<f64>,
 }
 
 impl Stream {
+    pub(crate) fn at(stage: Stage) -> Self {
+        Self { stage }
+    }
+
     /// A stream whose first `pilot_rows` used rows, or the first one, fix the design.
     pub fn new(model: Model, pilot_rows: usize) -> Self {
-        Self(Stage::Pilot(Box::new(Pilot {
+        Self::at(Stage::Pilot(Box::new(Pilot {
             size: pilot_rows.max(1) as u64,
             survey: Survey::new(model, ""),
             rows: Vec::new(),
@@ -57,12 +64,12 @@ impl Stream {
 
     /// A stream of more rows for a known design. It has no pilot, and its counts start at zero.
     pub fn with_design(design: Design) -> Self {
-        Self(Stage::Fixed(design, Counts::default()))
+        Self::at(Stage::Fixed(design, Counts::default()))
     }
 
     /// The formula and the other settings.
     pub fn model(&self) -> &Model {
-        match &self.0 {
+        match &self.stage {
             Stage::Pilot(pilot) => pilot.survey.model(),
             Stage::Fixed(design, _) => design.model(),
         }
@@ -70,7 +77,7 @@ impl Stream {
 
     /// The design, once the pilot is complete.
     pub fn design(&self) -> Option<&Design> {
-        match &self.0 {
+        match &self.stage {
             Stage::Pilot(_) => None,
             Stage::Fixed(design, _) => Some(design),
         }
@@ -78,9 +85,20 @@ impl Stream {
 
     /// The rows used and dropped, up to the last row taken.
     pub fn counts(&self) -> &Counts {
-        match &self.0 {
+        match &self.stage {
             Stage::Pilot(pilot) => pilot.survey.counts(),
             Stage::Fixed(_, counts) => counts,
+        }
+    }
+
+    /// What a release must understand to open this stream, among `saved::FEATURES`.
+    #[doc(hidden)]
+    pub fn required_features(&self) -> Vec<&'static str> {
+        match &self.stage {
+            Stage::Pilot(pilot) => {
+                Vec::from_iter((pilot.survey.edition > Edition::First).then_some(EXACT_CODES))
+            }
+            Stage::Fixed(design, _) => design.required_features(),
         }
     }
 
@@ -109,7 +127,7 @@ impl Stream {
         max_rows: usize,
         block: &mut Block,
     ) -> Result<bool> {
-        match &mut self.0 {
+        match &mut self.stage {
             Stage::Pilot(pilot) => {
                 block.reset(0, None);
                 let goes_on = pilot.fill(reader, max_rows)?;
@@ -120,7 +138,7 @@ impl Stream {
                     fault.adding("a stream takes its design from its first rows")
                 })?;
                 reader.adopt(&design)?;
-                self.0 = Stage::Fixed(design, pilot.survey.counts.clone());
+                self.stage = Stage::Fixed(design, pilot.survey.counts.clone());
                 Ok(true)
             }
             Stage::Fixed(design, counts) => {
@@ -150,7 +168,7 @@ impl Stream {
     ///
     /// If the rows so far give no design, or if the pilot is over.
     pub fn preview(&self) -> Result<(Design, Block)> {
-        let Stage::Pilot(pilot) = &self.0 else {
+        let Stage::Pilot(pilot) = &self.stage else {
             return Err(
                 ErrorKind::Setting.because("the stream is past its pilot, and holds no rows")
             );
@@ -161,6 +179,23 @@ impl Stream {
 }
 
 impl Pilot {
+    /// Whether the rows are those that the survey counted, with codes that it knows.
+    pub(crate) fn is_consistent(&self) -> Result<bool> {
+        let Survey {
+            tallies, counts, ..
+        } = &self.survey;
+        let width = self.survey.plan()?.map_or(1, |plan| plan.layout.width);
+        let is_known = |(at, value): (usize, &f64)| match code_of(*value) {
+            Some(code) => tallies
+                .get(at % width)
+                .is_some_and(|tally| code < tally.entries.len()),
+            None => value.is_finite(),
+        };
+        Ok(self.size >= counts.used.max(1)
+            && counts.used.checked_mul(width as u64) == Some(self.rows.len() as u64)
+            && self.rows.iter().enumerate().all(is_known))
+    }
+
     fn fill(&mut self, reader: &mut Reader, max_rows: usize) -> Result<bool> {
         if !reader.refill(self.survey.model(), Purpose::Fit, || self.survey.plan())? {
             return Ok(false);
@@ -172,7 +207,7 @@ impl Pilot {
             && let Some(batch) = reader.front()?
         {
             self.survey.admit(batch, until, |row| {
-                self.rows.extend_from_slice(bytemuck::cast_slice(row));
+                self.rows.extend_from_slice(row);
                 Ok(())
             })?;
             if self.survey.counts.used < until {
@@ -185,7 +220,7 @@ impl Pilot {
     fn expand(&self, block: &mut Block) -> Result<Design> {
         let (design, translation) = self.survey.conclude()?;
         block.reset(design.dim(), Some(design.layout()));
-        design.expand(bytemuck::cast_slice(&self.rows), &translation, block);
+        design.expand(&self.rows, &translation, block);
         Ok(design)
     }
 }

@@ -3,36 +3,49 @@
 use std::borrow::Cow;
 use std::hash::Hasher;
 
-use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
-use super::number::{Notation, near_miss};
+use super::number::{NumberFormat, near_miss};
 use crate::error::quoted;
+use crate::message::{Message, Setting, message};
 
 /// R's names for false and true, in their order as levels.
 pub(crate) const TRUTHS: [&str; 2] = ["FALSE", "TRUE"];
 
 /// A cell's trimmed text, and what it says.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Label {
     pub(crate) text: String,
-    /// The bits of the number that it spells in its file's notation.
-    number: Option<u64>,
-    /// Its position in the dictionary of a column that was declared categorical.
+    /// The bits of the number that it spells in its file's format.
+    pub(crate) number: Option<u64>,
+    /// Its position among categories that have an order.
     pub(crate) rank: Option<u64>,
+    pub(crate) origin: Origin,
+}
+
+/// What the source says of a label's type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Origin {
+    /// Nothing, as in a text file.
+    Cell,
+    /// Its column is typed as text.
+    String,
+    /// Its column is typed as categories, and so is a factor.
+    Category,
 }
 
 impl Label {
-    pub(crate) fn new(text: &str, notation: Notation) -> Self {
+    pub(crate) fn new(text: &str, format: NumberFormat) -> Self {
         Self {
             text: text.to_owned(),
-            number: notation.read(text).map(f64::to_bits),
+            number: format.read(text).map(f64::to_bits),
             rank: None,
+            origin: Origin::Cell,
         }
     }
 
     pub(crate) fn plain(text: &str) -> Self {
-        Self::new(text, Notation::LikelyPoint)
+        Self::new(text, NumberFormat::LikelyPoint)
     }
 
     pub(crate) fn number(&self) -> Option<f64> {
@@ -53,21 +66,23 @@ impl Label {
     }
 
     /// Its value where a finite number is needed, or else the problem, which may end in `advice`.
-    pub(crate) fn finite(&self, advice: &str) -> Result<f64, String> {
+    pub(crate) fn finite(&self, advice: &Message) -> Result<f64, Message> {
         match self.number() {
             Some(number) if number.is_finite() => Ok(number),
-            Some(_) => Err(format!("{} is infinite", quoted(&self.text))),
+            Some(_) => Err(format!("{} is infinite", quoted(&self.text)).into()),
             None => Err(self.refusal(advice)),
         }
     }
 
     /// Why it is not a number.
-    pub(crate) fn refusal(&self, advice: &str) -> String {
+    pub(crate) fn refusal(&self, advice: &Message) -> Message {
         let text = quoted(&self.text);
         match near_miss(&self.text) {
-            Some(cause) => format!("{text} {cause}"),
-            None => format!(
-                "{text} is not a number; mend it, or list it in --na if it marks a missing value{advice}"
+            Some(cause) => message!("{text} {}", cause),
+            None => message!(
+                "{text} is not a number; mend it, or list it in {} if it marks a missing value{}",
+                Setting::Missing,
+                advice
             ),
         }
     }

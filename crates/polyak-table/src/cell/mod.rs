@@ -11,9 +11,9 @@ use std::fmt::Write;
 use std::hash::{BuildHasherDefault, Hasher};
 
 use label::{FixedHasher, canonical, truth};
-pub(crate) use label::{Label, TRUTHS, tidy};
+pub(crate) use label::{Label, Origin, TRUTHS, tidy};
 pub use number::Decimal;
-pub(crate) use number::Notation;
+pub(crate) use number::NumberFormat;
 
 const LABEL_TAG: u64 = 0x7ffc_0000;
 pub(crate) const MISSING: f64 = f64::from_bits(0x7ff8 << 48);
@@ -67,7 +67,7 @@ impl MissingTokens {
             .collect();
         let numbers = texts
             .iter()
-            .filter_map(|text| Notation::LikelyPoint.read(text))
+            .filter_map(|text| NumberFormat::LikelyPoint.read(text))
             .collect();
         Self { texts, numbers }
     }
@@ -94,7 +94,7 @@ pub(crate) struct Undecodable;
 
 pub(crate) struct CellReader<'a> {
     mode: Mode,
-    notation: Notation,
+    format: NumberFormat,
     missing: &'a MissingTokens,
     cells: Cells,
     /// The value of each text met, unless it was a bare number or a key.
@@ -106,7 +106,7 @@ pub(crate) struct CellReader<'a> {
 impl<'a> CellReader<'a> {
     pub(crate) fn new(
         mode: &Mode,
-        notation: Notation,
+        format: NumberFormat,
         missing: &'a MissingTokens,
         rows: usize,
     ) -> Self {
@@ -114,7 +114,7 @@ impl<'a> CellReader<'a> {
         let (known, scratch) = Default::default();
         Self {
             mode: mode.clone(),
-            notation,
+            format,
             missing,
             cells,
             known,
@@ -131,7 +131,7 @@ impl<'a> CellReader<'a> {
     pub(crate) fn push_bytes(&mut self, cell: &[u8]) -> Result<(), Undecodable> {
         let cell = cell.trim_ascii();
         let value = if matches!(self.mode, Mode::Number | Mode::Mixed)
-            && let Some(number) = self.notation.plain(cell)
+            && let Some(number) = self.format.plain(cell)
         {
             self.unless_missing(number)
         } else if let Some(&value) = self.known.get(cell) {
@@ -185,8 +185,8 @@ impl<'a> CellReader<'a> {
             let value = *values[code].get_or_insert_with(|| {
                 let text = tidy(level(code).unwrap_or_default());
                 if ranked && !self.marks_missing(&text) {
-                    let mut label = Label::new(&text, self.notation);
-                    label.rank = Some(code as u64);
+                    let mut label = Label::new(&text, self.format);
+                    (label.rank, label.origin) = (Some(code as u64), Origin::Category);
                     self.code(label)
                 } else {
                     self.learn(&text)
@@ -211,7 +211,7 @@ impl<'a> CellReader<'a> {
             || texts.iter().any(|token| token == text)
             || !numbers.is_empty()
                 && self
-                    .notation
+                    .format
                     .read(text)
                     .is_some_and(|number| numbers.contains(&number))
     }
@@ -219,7 +219,7 @@ impl<'a> CellReader<'a> {
     /// The value of a cell that is not yet known.
     fn learn(&mut self, cell: &str) -> f64 {
         let text = tidy(cell);
-        let number = || self.notation.read(&text);
+        let number = || self.format.read(&text);
         let value = match &self.mode {
             _ if self.marks_missing(&text) => MISSING,
             Mode::Key => return key(&canonical(&text, number)),
@@ -231,7 +231,7 @@ impl<'a> CellReader<'a> {
             Mode::Number | Mode::Mixed if let Some(number) = number() => return number,
             Mode::Number if let Some(truth) = truth(&text) => f64::from(truth),
             _ => {
-                let label = Label::new(&text, self.notation);
+                let label = Label::new(&text, self.format);
                 self.spellings += usize::from(label.number().is_some());
                 if self.mode == Mode::Open && self.spellings > SPELLINGS {
                     self.mode = Mode::Mixed;

@@ -1,5 +1,7 @@
 //! Numbers as people write them.
 
+use crate::message::{Message, Setting, message};
+
 /// The mark between a number's whole part and its fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -12,7 +14,7 @@ pub enum Decimal {
 
 /// What is known of a file's decimal mark.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Notation {
+pub(crate) enum NumberFormat {
     Known(Decimal),
     /// `1.234` has its usual meaning, and `1,234` is ambiguous.
     LikelyPoint,
@@ -20,7 +22,7 @@ pub(crate) enum Notation {
     Unknown,
 }
 
-impl Notation {
+impl NumberFormat {
     /// The quick path, for a number with no grouping. `None` decides nothing.
     #[inline]
     pub(super) fn plain(self, cell: &[u8]) -> Option<f64> {
@@ -116,7 +118,7 @@ fn ungrouped(whole: &str, separator: char) -> Option<String> {
 }
 
 /// If `text` was not read as a number but looks like one, the cause and the way out.
-pub(super) fn near_miss(text: &str) -> Option<&'static str> {
+pub(super) fn near_miss(text: &str) -> Option<Message> {
     let readings = |text| {
         (
             Decimal::Point.read(text).is_some(),
@@ -128,21 +130,25 @@ pub(super) fn near_miss(text: &str) -> Option<&'static str> {
         .trim_start_matches(['-', '−'])
         .trim_end_matches('-')
         .trim_matches(is_ornament);
-    match readings(text) {
-        (true, true) => Some(
-            "is ambiguous, since its mark may separate decimals or thousands; \
-             pass --decimal point or --decimal comma",
+    let [point, comma] = ["point", "comma"].map(|mark| move || Setting::Decimal.to(mark));
+    Some(match readings(text) {
+        (true, true) => message!(
+            "is ambiguous, since its mark may separate decimals or thousands; pass {} or {}",
+            point(),
+            comma()
         ),
-        (true, false) => {
-            Some("is not a number where decimals follow a comma; mend it, or pass --decimal point")
-        }
-        (false, true) => {
-            Some("is not a number where decimals follow a point; mend it, or pass --decimal comma")
-        }
-        _ if readings(bare) != (false, false) => Some(
+        (true, false) => message!(
+            "is not a number where decimals follow a comma; mend it, or pass {}",
+            point()
+        ),
+        (false, true) => message!(
+            "is not a number where decimals follow a point; mend it, or pass {}",
+            comma()
+        ),
+        _ if readings(bare) != (false, false) => Message::from(
             "is not a plain number; remove currency and percent signs, write a negative as -1.5, \
              or put the column in factor() to make it levels",
         ),
-        _ => None,
-    }
+        _ => return None,
+    })
 }

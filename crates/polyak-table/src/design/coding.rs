@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::kind::Kind;
+use crate::edition::Edition;
 use crate::error::{ErrorKind, Result};
 use crate::limits::TERMS;
 use crate::rows::Plan;
@@ -62,26 +63,45 @@ impl Coding {
     }
 }
 
-pub(super) fn codings(plan: &Plan, kinds: &[Kind]) -> Result<Vec<Coding>> {
+/// For each variable of each term, whether it is a factor whose baseline has no column.
+pub(crate) type Contrasts = Vec<Vec<bool>>;
+
+/// The contrasts that the plan's edition gives to variables of these kinds.
+pub(super) fn contrasts(plan: &Plan, kinds: &[Kind]) -> Contrasts {
     let terms = &plan.terms.terms;
     let mut needs_constant = !plan.terms.intercept;
+    let of_term = |(index, term): (usize, &Vec<usize>)| {
+        let loses_baseline = |&slot: &usize| {
+            if kinds[slot] == Kind::Number {
+                return false;
+            }
+            // A factor loses its baseline where the rest of the term is already in the model.
+            let holds_the_rest = |earlier: &Vec<usize>| {
+                term.iter()
+                    .all(|other| *other == slot || earlier.contains(other))
+            };
+            let has_margin = term.len() == 1 || terms[..index].iter().any(holds_the_rest);
+            // With no intercept, the first factor stands in for it.
+            let is_candidate = has_margin || plan.edition > Edition::First;
+            let stands_in = is_candidate && std::mem::take(&mut needs_constant);
+            has_margin && !stands_in
+        };
+        term.iter().map(loses_baseline).collect()
+    };
+    terms.iter().enumerate().map(of_term).collect()
+}
+
+pub(super) fn codings(plan: &Plan, kinds: &[Kind], contrasts: &Contrasts) -> Result<Vec<Coding>> {
     let mut end = usize::from(plan.terms.intercept);
     let mut codings = Vec::new();
-    for (index, term) in terms.iter().enumerate() {
-        let part = |&slot: &usize| {
-            let levels = kinds[slot].levels().map(|levels| {
-                // A factor loses its baseline where the rest of the term is already in the model.
-                let holds_the_rest = |earlier: &Vec<usize>| {
-                    term.iter()
-                        .all(|other| *other == slot || earlier.contains(other))
-                };
-                let has_margin = term.len() == 1 || terms[..index].iter().any(holds_the_rest);
-                // With no intercept, the first such factor stands in for it.
-                usize::from(has_margin && !std::mem::take(&mut needs_constant))..levels.len()
-            });
-            Part { slot, levels }
+    for (term, contrasts) in plan.terms.terms.iter().zip(contrasts) {
+        let part = |(&slot, &loses_baseline): (&usize, &bool)| Part {
+            slot,
+            levels: kinds[slot]
+                .levels()
+                .map(|levels| usize::from(loses_baseline)..levels.len()),
         };
-        let parts: Vec<_> = term.iter().map(part).collect();
+        let parts: Vec<_> = term.iter().zip(contrasts).map(part).collect();
         let size = parts.iter().map(Part::size).fold(1, usize::saturating_mul);
         let columns = end..end.saturating_add(size);
         end = columns.end;

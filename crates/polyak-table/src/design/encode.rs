@@ -5,6 +5,7 @@ use super::{Design, Kind};
 use crate::block::Block;
 use crate::cell::{Label, code_of};
 use crate::error::{Error, Result, listed, quoted};
+use crate::message::{Message, Setting, message};
 use crate::rows::{Batch, Purpose};
 
 /// For each slot, the value of each code in rows that were kept before the design was fixed.
@@ -29,7 +30,7 @@ pub(crate) enum Misfit {
     /// The slot and the label's text.
     Unseen(usize, String),
     /// The slot and the problem.
-    Stray(usize, String),
+    Stray(usize, Message),
 }
 
 impl Design {
@@ -42,7 +43,7 @@ impl Design {
                     self.0.plan.variables[slot].name
                 );
                 label
-                    .finite(&advice)
+                    .finite(&advice.into())
                     .map_err(|problem| Misfit::Stray(slot, problem))
             }
             Kind::Factor { .. } => match self.0.lookups[slot].level(label) {
@@ -70,17 +71,22 @@ impl Design {
                 let (text, levels) = (quoted(&text), levels());
                 match purpose {
                     Purpose::Predict => {
-                        format!("the level {text} was not in the fit, which has {levels}")
+                        format!("the level {text} was not in the fit, which has {levels}").into()
                     }
                     _ if slot == 0 => {
-                        format!("the outcome is {text}, but its two values are {levels}")
+                        format!("the outcome is {text}, but its two values are {levels}").into()
                     }
                     _ if variable.declared.is_some() => {
-                        format!("the level {text} is not among those given to --levels: {levels}")
+                        message!(
+                            "the level {text} is not among those given to {}: {levels}",
+                            Setting::Levels
+                        )
                     }
-                    _ => format!(
+                    _ => message!(
                         "the level {text} is new, and the first rows fixed the levels as {levels}; \
-                         start again with all of them declared by --levels, or without --stream"
+                         start again with all of them declared by {}, or without {}",
+                        Setting::Levels,
+                        Setting::Stream
                     ),
                 }
             }

@@ -1,18 +1,21 @@
-//! A variable's type and levels. These are part of saved designs, so their form never changes.
+//! A variable's type and levels.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use serde::{Deserialize, Serialize};
-
 use crate::cell::{Label, TRUTHS};
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
     Number,
-    Factor { order: Order, levels: Vec<String> },
+    Factor {
+        order: Order,
+        levels: Vec<String>,
+        /// How the rows spelt each level that is a number, if other spellings are other levels.
+        spellings: Option<Vec<String>>,
+    },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Order {
     Bytes,
     /// Numbers by value, or FALSE and TRUE. A level answers to any spelling.
@@ -51,13 +54,33 @@ impl Kind {
         };
         let mut seen = HashSet::new();
         levels.retain(|level| seen.insert(level.clone()));
-        Self::Factor { order, levels }
+        Self::Factor {
+            order,
+            levels,
+            spellings: None,
+        }
     }
 
     pub(crate) fn truths() -> Self {
         Self::Factor {
             order: Order::Value,
             levels: TRUTHS.map(str::to_owned).into(),
+            spellings: None,
+        }
+    }
+
+    pub(crate) fn given(levels: Vec<String>) -> Self {
+        Self::Factor {
+            order: Order::Given,
+            levels,
+            spellings: None,
+        }
+    }
+
+    pub(crate) fn spellings(&self) -> Option<&[String]> {
+        match self {
+            Self::Number => None,
+            Self::Factor { spellings, .. } => spellings.as_deref(),
         }
     }
 
@@ -128,7 +151,7 @@ pub(super) struct Lookup {
 
 impl Lookup {
     pub(super) fn new(kind: &Kind) -> Self {
-        let Kind::Factor { order, levels } = kind else {
+        let Kind::Factor { order, levels, .. } = kind else {
             return Self::default();
         };
         let exact = levels.iter().cloned().zip(0..).collect();

@@ -10,35 +10,25 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
-use coding::{Coding, Run, codings, runs};
+use coding::{Coding, Contrasts, Run, codings, runs};
 pub(crate) use encode::Translation;
 use kind::Lookup;
 pub(crate) use kind::{Kind, Order, interleave, share_a_dictionary};
 pub(crate) use unite::check_same_model;
 
+use crate::edition::Edition;
 use crate::error::{Error, Result};
 use crate::model::{Model, Outcome};
+use crate::notice::Notice;
 use crate::rows::{Layout, Plan, Purpose, Role};
+use crate::saved::EXACT_CODES;
 
 /// A [`Model`] together with its variables' types and levels, which fix the model matrix.
 ///
 /// Columns are named, ordered and coded as R does it, with treatment contrasts. A design is cheap
-/// to clone, and its serialised form is stable.
-#[derive(Clone, Serialize, Deserialize)]
-#[serde(try_from = "Stored", into = "Stored")]
+/// to clone, and what any release serialised can be read.
+#[derive(Clone)]
 pub struct Design(Arc<Inner>);
-
-/// All that is saved. The rest follows from it.
-#[derive(Serialize, Deserialize)]
-struct Stored {
-    model: Model,
-    /// The columns that `.` stands for.
-    dot: Vec<String>,
-    /// The outcome, then each variable in order of its first appearance in the formula.
-    kinds: Vec<Kind>,
-}
 
 struct Inner {
     plan: Plan,
@@ -51,6 +41,7 @@ struct Inner {
     /// The positions of the terms that are not among the copies.
     products: Vec<usize>,
     names: Vec<String>,
+    notices: Vec<Notice>,
 }
 
 /// The columns of one term of a formula, such as all the levels of a factor.
@@ -85,22 +76,42 @@ impl Group {
 }
 
 impl Design {
-    pub(crate) fn new(model: &Model, dot: &[String], kinds: Vec<Kind>) -> Result<Self> {
-        let plan = Plan::new(model, dot, Purpose::Fit, &kinds)?;
+    /// `contrasts` are those that were saved, if any were.
+    pub(crate) fn new(
+        model: &Model,
+        dot: &[String],
+        edition: Edition,
+        kinds: Vec<Kind>,
+        contrasts: Option<Contrasts>,
+        notices: Vec<Notice>,
+    ) -> Result<Self> {
+        let plan = Plan::new(model, dot, edition, Purpose::Fit, &kinds)?;
         let suits = |(slot, kind): (usize, &Kind)| match (plan.variables[slot].role, kind.levels())
         {
             (role, None) => matches!(role, Role::Open | Role::Number),
             (role, Some(levels)) => {
-                role != Role::Number && levels.len() >= 2 && (slot > 0 || levels.len() == 2)
+                role != Role::Number
+                    && levels.len() >= 2
+                    && (slot > 0 || levels.len() == 2)
+                    && kind
+                        .spellings()
+                        .is_none_or(|spelt| spelt.len() == levels.len())
             }
         };
-        if kinds.len() != plan.variables.len() || !kinds.iter().enumerate().all(suits) {
+        let sizes = plan.terms.terms.iter().map(Vec::len);
+        if kinds.len() != plan.variables.len()
+            || !kinds.iter().enumerate().all(suits)
+            || contrasts
+                .as_ref()
+                .is_some_and(|saved| !saved.iter().map(Vec::len).eq(sizes))
+        {
             return Err(Error::data(format!(
                 "the design's types do not suit its formula, {}",
                 model.formula()
             )));
         }
-        let codings = codings(&plan, &kinds)?;
+        let contrasts = contrasts.unwrap_or_else(|| coding::contrasts(&plan, &kinds));
+        let codings = codings(&plan, &kinds, &contrasts)?;
         let mut names = Vec::from_iter(plan.terms.intercept.then(|| "(Intercept)".to_owned()));
         for coding in &codings {
             names.extend((0..coding.columns.len()).map(|index| {
@@ -127,6 +138,7 @@ impl Design {
             copies,
             products,
             names,
+            notices,
         })))
     }
 
@@ -205,6 +217,39 @@ impl Design {
             .collect()
     }
 
+    /// Doubts about the types and levels, such as a level called `NULL`. Those about rows are the
+    /// [counts'](crate::Counts::notices).
+    pub fn notices(&self) -> &[Notice] {
+        &self.0.notices
+    }
+
+    /// What a release must understand to open this design, among `saved::FEATURES`.
+    #[doc(hidden)]
+    pub fn required_features(&self) -> Vec<&'static str> {
+        let is_spelt = self.0.kinds.iter().any(|kind| kind.spellings().is_some());
+        let has_codes = self.edition() > Edition::First && self.layout().cluster.is_some();
+        Vec::from_iter((is_spelt || has_codes).then_some(EXACT_CODES))
+    }
+
+    pub(crate) fn dot(&self) -> &[String] {
+        &self.0.plan.dot
+    }
+
+    pub(crate) fn edition(&self) -> Edition {
+        self.0.plan.edition
+    }
+
+    pub(crate) fn kinds(&self) -> &[Kind] {
+        &self.0.kinds
+    }
+
+    pub(crate) fn contrasts(&self) -> Contrasts {
+        let loses_baseline =
+            |part: &coding::Part| part.levels.as_ref().is_some_and(|kept| kept.start > 0);
+        let of_term = |coding: &Coding| coding.parts.iter().map(loses_baseline).collect();
+        self.0.codings.iter().map(of_term).collect()
+    }
+
     /// The slots that hold levels.
     pub(crate) fn factor_slots(&self) -> &[usize] {
         &self.0.factors
@@ -216,7 +261,13 @@ impl Design {
 
     /// A plan for reading more rows of this design.
     pub(crate) fn plan(&self, purpose: Purpose) -> Result<Plan> {
-        Plan::new(self.model(), &self.0.plan.dot, purpose, &self.0.kinds)
+        Plan::new(
+            self.model(),
+            self.dot(),
+            self.edition(),
+            purpose,
+            &self.0.kinds,
+        )
     }
 }
 
@@ -225,6 +276,7 @@ impl PartialEq for Design {
         self.model() == other.model()
             && self.0.plan.dot == other.0.plan.dot
             && self.0.kinds == other.0.kinds
+            && self.contrasts() == other.contrasts()
     }
 }
 
@@ -236,24 +288,5 @@ impl fmt::Debug for Design {
             .field("model", self.model())
             .field("names", &self.0.names)
             .finish()
-    }
-}
-
-impl TryFrom<Stored> for Design {
-    type Error = Error;
-
-    fn try_from(stored: Stored) -> Result<Self> {
-        Self::new(&stored.model, &stored.dot, stored.kinds)
-    }
-}
-
-impl From<Design> for Stored {
-    fn from(design: Design) -> Self {
-        let Inner { plan, kinds, .. } = &*design.0;
-        Self {
-            model: plan.model.clone(),
-            dot: plan.dot.clone(),
-            kinds: kinds.clone(),
-        }
     }
 }

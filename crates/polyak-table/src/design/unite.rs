@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::{Design, Kind, Order, interleave};
 use crate::cell::Label;
 use crate::error::{Error, ErrorKind, Result, listed, quoted};
+use crate::message::{Setting, message};
 use crate::model::Model;
 
 impl Design {
@@ -23,7 +24,22 @@ impl Design {
             .try_for_each(|design| first.check_alike(design))?;
         let kinds = (0..first.0.kinds.len())
             .map(|slot| union(designs.iter().map(|design| &design.0.kinds[slot])));
-        Self::new(first.model(), &first.0.plan.dot, kinds.collect())
+        let mut notices = Vec::new();
+        for notice in designs.iter().flat_map(|design| design.notices()) {
+            notice.clone().add_to(&mut notices);
+        }
+        let newest = rest.iter().fold(first, |newest, next| {
+            std::cmp::max_by_key(next, newest, |design| design.edition())
+        });
+        let (edition, contrasts) = (newest.edition(), Some(newest.contrasts()));
+        Self::new(
+            first.model(),
+            first.dot(),
+            edition,
+            kinds.collect(),
+            contrasts,
+            notices,
+        )
     }
 
     fn check_alike(&self, other: &Self) -> Result<()> {
@@ -93,10 +109,11 @@ impl Design {
         {
             let (rest, weights) = basis.reduce(polynomial);
             if !rest.is_empty() {
-                return Err(Error::data(format!(
-                    "a part that lacks some levels cannot express the term {}; \
-                     add the interaction's main effects, or declare the levels by --levels",
-                    united.names()[column]
+                let name = &united.names()[column];
+                return Err(Error::data(message!(
+                    "a part that lacks some levels cannot express the term {name}; \
+                     add the interaction's main effects, or declare the levels by {}",
+                    Setting::Levels
                 )));
             }
             for (row, weight) in weights {
@@ -195,10 +212,7 @@ fn union<'a>(kinds: impl Iterator<Item = &'a Kind> + Clone) -> Kind {
             }
         )
     }) {
-        Kind::Factor {
-            order: Order::Given,
-            levels: interleave(&lists),
-        }
+        Kind::given(interleave(&lists))
     } else {
         let labels: Vec<_> = lists.into_iter().flatten().map(Label::plain).collect();
         Kind::of_labels(labels.iter())

@@ -20,6 +20,7 @@ pub(crate) use syntax::{Fault, Form, Tree};
 pub(crate) use terms::Terms;
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::message::Message;
 
 /// A model formula in R's notation, such as `log(wage) ~ age + I(age^2) + region * sex`.
 ///
@@ -106,7 +107,7 @@ impl Formula {
     }
 
     /// A problem with `column`, pointing at its place in the formula if it has one.
-    pub(crate) fn blame(&self, column: &str, problem: String) -> Error {
+    pub(crate) fn blame(&self, column: &str, problem: Message) -> Error {
         match self.mentions().find(|(_, name)| *name == column) {
             Some((at, _)) => self.explain(Fault::new(at, problem).of_kind(ErrorKind::Column)),
             None => ErrorKind::Column.because(problem),

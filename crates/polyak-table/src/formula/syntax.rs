@@ -3,6 +3,7 @@
 use super::lexer::{Token, tokens};
 use crate::error::{Error, ErrorKind};
 use crate::limits::{FORMULA_BYTES, FORMULA_DEPTH};
+use crate::message::{Message, message};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Operator {
@@ -153,11 +154,11 @@ impl Tree {
 pub(crate) struct Fault {
     at: usize,
     kind: ErrorKind,
-    problem: String,
+    problem: Message,
 }
 
 impl Fault {
-    pub(super) fn new(at: usize, problem: impl Into<String>) -> Self {
+    pub(super) fn new(at: usize, problem: impl Into<Message>) -> Self {
         Self {
             at,
             kind: ErrorKind::Formula,
@@ -187,7 +188,7 @@ impl Fault {
         line.extend(after.chars().take(REACH).map(printable));
         line.extend(after.chars().nth(REACH).map(|_| '…'));
         self.kind
-            .because(format!("{}\n  {line}\n  {indent}^", self.problem))
+            .because(message!("{}\n  {line}\n  {indent}^", self.problem))
     }
 }
 

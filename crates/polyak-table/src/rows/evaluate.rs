@@ -1,7 +1,6 @@
 //! Applies a plan to a piece: drops, transforms and checks its rows. This runs on the pool.
 
 use std::collections::HashMap;
-use std::fmt::Display;
 use std::mem::take;
 use std::sync::Arc;
 
@@ -10,6 +9,7 @@ use super::plan::{Plan, Purpose, Recipe, Role};
 use crate::cell::{Cells, Label, MISSING, MissingTokens, Mode, TRUTHS, code_of, coded, is_missing};
 use crate::error::{Error, Result};
 use crate::formula::Program;
+use crate::message::{Message, Setting, message};
 use crate::model::Outcome;
 use crate::source::{Parsed, Piece, Request};
 
@@ -111,7 +111,7 @@ impl Evaluation<'_> {
         self.parsed.rows = row;
     }
 
-    fn fail_cell(&mut self, row: usize, column: &str, problem: impl Display) {
+    fn fail_cell(&mut self, row: usize, column: &str, problem: impl Into<Message>) {
         self.fail(row, |place| Error::cell(place, column, problem));
     }
 
@@ -130,11 +130,14 @@ impl Evaluation<'_> {
             {
                 let is_outcome = self.plan.variables[0].column.as_ref() == Some(&input.column);
                 let advice = if is_outcome {
-                    " (an outcome of two labels needs --family logistic)"
+                    message!(
+                        " (an outcome of two labels needs {})",
+                        Setting::Family.to("logistic")
+                    )
                 } else {
-                    ""
+                    Message::default()
                 };
-                self.fail_cell(row, &input.column, cells.labels[code].refusal(advice));
+                self.fail_cell(row, &input.column, cells.labels[code].refusal(&advice));
             }
         }
     }

@@ -5,9 +5,11 @@ use std::collections::{HashMap, HashSet};
 use super::inputs::{Input, Inputs};
 use crate::cell::Mode;
 use crate::design::Kind;
+use crate::edition::Edition;
 use crate::error::{ErrorKind, Result, nearest, quoted};
 use crate::formula::{Formula, Program, Terms};
 use crate::limits::LEVELS;
+use crate::message::{Setting, message};
 use crate::model::{Model, Outcome};
 use crate::source::Header;
 
@@ -88,6 +90,7 @@ pub(super) enum Recipe {
 #[derive(Debug)]
 pub(crate) struct Plan {
     pub(crate) model: Model,
+    pub(crate) edition: Edition,
     pub(crate) purpose: Purpose,
     /// The columns that `.` stands for.
     pub(crate) dot: Vec<String>,
@@ -109,6 +112,7 @@ impl Plan {
         Self::new(
             &Model::new(formula.clone()).outcome(Outcome::Binary),
             &dot,
+            Edition::CURRENT,
             Purpose::Fit,
             &[],
         )
@@ -119,6 +123,7 @@ impl Plan {
     pub(crate) fn new(
         model: &Model,
         dot: &[String],
+        edition: Edition,
         purpose: Purpose,
         kinds: &[Kind],
     ) -> Result<Self> {
@@ -180,6 +185,7 @@ impl Plan {
         let (model, dot, inputs) = (model.clone(), dot.to_vec(), inputs.list);
         let plan = Self {
             model,
+            edition,
             purpose,
             dot,
             terms,
@@ -224,7 +230,7 @@ impl Plan {
                     .map_or(name.clone(), |&name| name.to_owned())
             })
             .collect();
-        Self::new(model, &dot, Purpose::Fit, &[])
+        Self::new(model, &dot, Edition::CURRENT, Purpose::Fit, &[])
     }
 
     fn check_declarations(&self) -> Result<()> {
@@ -248,9 +254,10 @@ impl Plan {
             } else {
                 continue;
             };
-            return Err(ErrorKind::Setting.because(format!(
-                "--levels is given for {}, but {problem}",
-                quoted(name)
+            let name = quoted(name);
+            return Err(ErrorKind::Setting.because(message!(
+                "{} is given for {name}, but {problem}",
+                Setting::Levels
             )));
         }
         Ok(())

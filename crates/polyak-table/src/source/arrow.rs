@@ -11,7 +11,7 @@ use arrow_schema::{ArrowError, DataType, Schema};
 
 use super::header::Header;
 use super::piece::{Body, Numbering, Parsed, Piece, Request, spans};
-use crate::cell::{CellReader, Notation};
+use crate::cell::{CellReader, NumberFormat};
 use crate::error::{Error, Result};
 
 pub(super) struct Slice {
@@ -65,7 +65,7 @@ impl Slice {
         let rows = self.batch.num_rows();
         let columns = request.columns.iter().map(|&(position, mode)| {
             let array = self.batch.column(position);
-            let mut reader = request.reader(mode, Notation::LikelyPoint, rows);
+            let mut reader = request.reader(mode, NumberFormat::LikelyPoint, rows);
             read(array, &mut reader).map_err(|cause| {
                 let problem = format!(
                     "the type {} is neither numbers nor labels ({cause})",

@@ -8,7 +8,8 @@ use csv::ByteRecord;
 use super::TextOptions;
 use super::chunks::{is_blank, line_ends, records, start_of, whole_rows};
 use super::header::{Header, folded};
-use crate::cell::{Decimal, Notation};
+use crate::cell::{Decimal, NumberFormat};
+use crate::message::{Setting, message};
 
 /// The header is looked for in this many lines.
 pub(super) const HEAD_LINES: usize = 200;
@@ -54,11 +55,18 @@ impl Dialect {
         }
         if best.found == 0 {
             best.header.doubt = if head.contains(&0) {
-                " (it has NUL bytes: for UTF-16 with no byte-order mark, pass --encoding utf-16le)"
+                message!(
+                    " (it has NUL bytes: for UTF-16 with no byte-order mark, pass {})",
+                    Setting::Encoding.to("utf-16le")
+                )
             } else {
-                " (a header is needed; if it was misread, pass --delimiter, --skip or --encoding)"
-            }
-            .to_owned();
+                message!(
+                    " (a header is needed; if it was misread, pass {}, {} or {})",
+                    Setting::Delimiter,
+                    Setting::Skip,
+                    Setting::Encoding
+                )
+            };
         }
         Some(best)
     }
@@ -194,11 +202,11 @@ pub(super) fn decimal_of(rows: &[u8], delimiter: u8, used: &[usize]) -> Option<D
     })
 }
 
-/// The notation until a number proves the mark. Semicolons are the sign of decimal commas.
-pub(super) fn presumed_notation(delimiter: u8) -> Notation {
+/// The format until a number proves the mark. Semicolons are the sign of decimal commas.
+pub(super) fn presumed_format(delimiter: u8) -> NumberFormat {
     if delimiter == b';' {
-        Notation::Unknown
+        NumberFormat::Unknown
     } else {
-        Notation::LikelyPoint
+        NumberFormat::LikelyPoint
     }
 }

@@ -16,6 +16,7 @@ use super::text::Cutter;
 use super::{Input, Origin, Progress, Source, TextOptions, Watcher};
 use crate::cell::MissingTokens;
 use crate::error::{Error, ErrorKind, Result};
+use crate::message::{Setting, message};
 
 const PATIENCE: Duration = Duration::from_millis(100);
 
@@ -79,9 +80,10 @@ impl Feed {
             .delimiter
             .filter(|byte| !byte.is_ascii() || b"\"\r\n".contains(byte))
         {
-            return Err(ErrorKind::Setting.because(format!(
-                "--delimiter is {:?}, but must be an ASCII character other than a quote or a line end",
-                char::from(delimiter)
+            let delimiter = char::from(delimiter);
+            return Err(ErrorKind::Setting.because(message!(
+                "{} is {delimiter:?}, but must be an ASCII character other than a quote or a line end",
+Setting::Delimiter
             )));
         }
         let group = (4 * rayon::current_num_threads()).min(16);

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use crate::cell::tidy;
 use crate::error::{ErrorKind, Result, quoted, suggestion};
 use crate::formula::Formula;
+use crate::message::{Message, Setting, message};
 
 /// A name without regard to padding or letter case.
 pub(crate) fn folded(name: &str) -> String {
@@ -19,7 +20,7 @@ pub(crate) struct Header {
     /// The positions of each name, in lower case.
     positions: HashMap<String, Vec<usize>>,
     /// Ends the message for a missing column, if the header itself is in doubt.
-    pub(super) doubt: String,
+    pub(super) doubt: Message,
 }
 
 impl Header {
@@ -36,7 +37,7 @@ impl Header {
             source: source.to_owned(),
             names,
             positions,
-            doubt: String::new(),
+            doubt: Message::default(),
         }
     }
 
@@ -72,16 +73,19 @@ impl Header {
                     .clone()
                     .find(|whole| whole.contains(name) && formula.spells_out(whole));
                 let help = match unquoted {
-                    Some(whole) => format!("put the name {} in `backquotes`", quoted(whole)),
+                    Some(whole) => format!("put the name {} in `backquotes`", quoted(whole)).into(),
                     None if !name.is_ascii() => {
-                        suggestion(name, names, "columns")
-                            + " (if the names look garbled, pass --encoding)"
+                        let near = suggestion(name, names, "columns");
+                        message!(
+                            "{near} (if the names look garbled, pass {})",
+                            Setting::Encoding
+                        )
                     }
-                    None => suggestion(name, names, "columns"),
+                    None => suggestion(name, names, "columns").into(),
                 };
                 Err(formula.blame(
                     name,
-                    format!("{source} has no column {shown}; {help}{}", self.doubt),
+                    message!("{source} has no column {shown}; {}{}", help, self.doubt),
                 ))
             }
         }

@@ -7,8 +7,9 @@ use csv::ByteRecord;
 use super::chunks::{count_lines, is_blank, line_ends, records, start_of};
 use super::header::Header;
 use super::piece::{Numbering, Parsed, Request};
-use crate::cell::{CellReader, Notation, tidy};
+use crate::cell::{CellReader, NumberFormat, tidy};
 use crate::error::{Error, quoted};
+use crate::message::{Setting, message};
 
 pub(super) struct Lines {
     pub(super) text: Vec<u8>,
@@ -16,13 +17,13 @@ pub(super) struct Lines {
     pub(super) header_line: u64,
     pub(super) delimiter: u8,
     pub(super) width: usize,
-    pub(super) notation: Notation,
+    pub(super) format: NumberFormat,
 }
 
 impl Lines {
     pub(super) fn parse(&self, header: &Arc<Header>, request: &Request) -> Parsed {
         let most = count_lines(&self.text) as usize + 1;
-        let reader = |&(position, mode)| (position, request.reader(mode, self.notation, most));
+        let reader = |&(position, mode)| (position, request.reader(mode, self.format, most));
         let mut readers: Vec<_> = request.columns.iter().map(reader).collect();
         let mut lines = Vec::with_capacity(most);
         let fault = self
@@ -80,11 +81,16 @@ impl Lines {
                 return Err(self.ragged(&place(), header, &record, start));
             }
             for (position, reader) in readers.iter_mut() {
-                reader.push_bytes(record.get(*position).unwrap_or_default()).map_err(|_| {
-                    let problem = "the text is not UTF-8 here, though it is elsewhere or was said to be; \
-                                   save the file in one encoding, or pass --encoding";
-                    Error::cell(&place(), &header.names[*position], problem)
-                })?;
+                reader
+                    .push_bytes(record.get(*position).unwrap_or_default())
+                    .map_err(|_| {
+                        let problem = message!(
+                            "the text is not UTF-8 here, though it is elsewhere or was said to be; \
+                                   save the file in one encoding, or pass {}",
+                            Setting::Encoding
+                        );
+                        Error::cell(&place(), &header.names[*position], problem)
+                    })?;
             }
             lines.push(line);
         }

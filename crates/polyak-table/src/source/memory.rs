@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::header::Header;
 use super::piece::{Body, Numbering, Parsed, Piece, Request, spans};
-use crate::cell::Notation;
+use crate::cell::NumberFormat;
 use crate::error::{Error, Result, quoted};
 
 pub(super) const NAME: &str = "the table";
@@ -89,7 +89,7 @@ impl Slice {
     pub(super) fn parse(&self, header: &Arc<Header>, request: &Request) -> Parsed {
         let columns = request.columns.iter().map(|&(position, mode)| {
             let rows = self.rows.clone();
-            let mut reader = request.reader(mode, Notation::LikelyPoint, rows.len());
+            let mut reader = request.reader(mode, NumberFormat::LikelyPoint, rows.len());
             match &self.columns[position].0 {
                 Values::Numbers(numbers) => numbers[rows]
                     .iter()

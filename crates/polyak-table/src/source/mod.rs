@@ -28,6 +28,7 @@ pub(crate) use piece::{Parsed, Piece, Places, Request};
 
 use crate::cell::{Decimal, MissingTokens};
 use crate::error::{ErrorKind, Result, listed, quoted};
+use crate::message::{Setting, message};
 
 /// A table to read once: files, a pipe, columns in memory, or Arrow record batches.
 ///
@@ -171,9 +172,10 @@ impl Source {
     /// If `label` is not a label of the WHATWG Encoding Standard, such as `windows-1252`.
     pub fn encoding(mut self, label: &str) -> Result<Self> {
         let encoding = Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
-            ErrorKind::Setting.because(format!(
-                "--encoding {} is unknown; use a name such as utf-8, utf-16le, windows-1252 or shift_jis",
-                quoted(label)
+            let label = quoted(label);
+ErrorKind::Setting.because(message!(
+                "{} {label} is unknown; use a name such as utf-8, utf-16le, windows-1252 or shift_jis",
+Setting::Encoding
             ))
         })?;
         self.text.encoding = Some(encoding);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::header::Header;
 use super::{lines, memory};
-use crate::cell::{CellReader, Cells, MissingTokens, Mode, Notation};
+use crate::cell::{CellReader, Cells, MissingTokens, Mode, NumberFormat};
 use crate::error::{Error, Result};
 
 /// The most cells of typed data in one piece.
@@ -48,8 +48,8 @@ pub(crate) struct Request<'a> {
 }
 
 impl Request<'_> {
-    pub(super) fn reader(&self, mode: &Mode, notation: Notation, rows: usize) -> CellReader<'_> {
-        CellReader::new(mode, notation, self.missing, rows)
+    pub(super) fn reader(&self, mode: &Mode, format: NumberFormat, rows: usize) -> CellReader<'_> {
+        CellReader::new(mode, format, self.missing, rows)
     }
 }
 

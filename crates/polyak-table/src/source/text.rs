@@ -4,11 +4,11 @@ use std::io::{self, Read};
 use std::sync::Arc;
 
 use super::chunks::{Tail, count_lines, line_ends, whole_rows};
-use super::dialect::{Dialect, HEAD_LINES, decimal_of, presumed_notation};
+use super::dialect::{Dialect, HEAD_LINES, decimal_of, presumed_format};
 use super::feed::Outlet;
 use super::lines::Lines;
 use super::piece::{Body, Piece};
-use crate::cell::Notation;
+use crate::cell::NumberFormat;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::LINE_BYTES;
 
@@ -60,10 +60,10 @@ impl<'a, R: Read> Cutter<'a, R> {
         let width = width.unwrap_or(header.names.len());
         let used = outlet.wanted.positions(&header);
         let header = Arc::new(header);
-        let mut notation = outlet
+        let mut format = outlet
             .options
             .decimal
-            .map_or(presumed_notation(delimiter), Notation::Known);
+            .map_or(presumed_format(delimiter), NumberFormat::Known);
         let mut is_first = true;
         loop {
             let (mut length, tail) = whole_rows(&mut self.pending, delimiter);
@@ -86,9 +86,9 @@ impl<'a, R: Read> Cutter<'a, R> {
                 let first_line = self.line;
                 let text = self.take(length);
                 // Between commas, a late decimal comma is too rare to search every chunk for.
-                if !matches!(notation, Notation::Known(_)) && (is_first || delimiter != b',') {
-                    notation =
-                        decimal_of(&text, delimiter, &used).map_or(notation, Notation::Known);
+                if !matches!(format, NumberFormat::Known(_)) && (is_first || delimiter != b',') {
+                    format =
+                        decimal_of(&text, delimiter, &used).map_or(format, NumberFormat::Known);
                 }
                 let lines = Lines {
                     text,
@@ -96,7 +96,7 @@ impl<'a, R: Read> Cutter<'a, R> {
                     header_line,
                     delimiter,
                     width,
-                    notation,
+                    format,
                 };
                 outlet.send(Piece {
                     header: Arc::clone(&header),

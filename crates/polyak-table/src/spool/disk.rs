@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::message::{Setting, message};
 
 #[derive(Debug)]
 pub(super) struct Disk {
@@ -58,10 +59,12 @@ fn failure(folder: &Path, cause: &io::Error) -> Error {
         StorageFull | QuotaExceeded | FileTooLarge => "the disk is full",
         _ => "it cannot be used",
     };
-    ErrorKind::Io.because(format!(
-        "the rows exceed --memory and go to a temporary file in {}, but {problem} ({cause}); \
-         set TMPDIR to a folder with room, raise --memory, or use --stream",
-        folder.display()
+    let folder = folder.display();
+    ErrorKind::Io.because(message!(
+        "the rows exceed {0} and go to a temporary file in {folder}, but {problem} ({cause}); \
+         set TMPDIR to a folder with room, raise {0}, or use {1}",
+        Setting::Memory,
+        Setting::Stream
     ))
 }
 

@@ -2,14 +2,14 @@
 
 mod tally;
 
-use serde::{Deserialize, Serialize};
-
-use tally::Tally;
+pub(crate) use tally::{Entry, Tally};
 
 use crate::cell::code_of;
 use crate::counts::Counts;
 use crate::design::{Design, Translation, check_same_model};
+use crate::edition::Edition;
 use crate::error::{Error, ErrorKind, Result, quoted};
+use crate::message::{Setting, message};
 use crate::model::Model;
 use crate::rows::{Batch, Batches, Plan, Purpose};
 use crate::source::Source;
@@ -32,24 +32,29 @@ use crate::source::Source;
 /// assert_eq!(Spool::with_design(part(texts[0]), &design, &SpoolOptions::new())?.rows(), 2);
 /// # Ok::<(), polyak_table::Error>(())
 /// ```
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Survey {
-    model: Model,
+    pub(crate) model: Model,
+    pub(crate) edition: Edition,
     /// What messages call the rows.
-    source: String,
+    pub(crate) source: String,
     /// The columns that `.` stands for, once a header has been read.
-    dot: Option<Vec<String>>,
+    pub(crate) dot: Option<Vec<String>>,
     /// One for each variable.
-    tallies: Vec<Tally>,
+    pub(crate) tallies: Vec<Tally>,
     /// The least and the greatest outcome that was a number.
-    range: Option<(f64, f64)>,
+    pub(crate) range: Option<(f64, f64)>,
     pub(crate) counts: Counts,
+    /// Whether the user said that no text marks a missing value.
+    pub(crate) has_no_markers: bool,
 }
 
 impl Survey {
     pub(crate) fn new(model: Model, source: &str) -> Self {
         Self {
             model,
+            edition: Edition::CURRENT,
+            has_no_markers: false,
             source: source.to_owned(),
             dot: None,
             tallies: Vec::new(),
@@ -128,7 +133,7 @@ impl Survey {
     pub(crate) fn plan(&self) -> Result<Option<Plan>> {
         self.dot
             .as_ref()
-            .map(|dot| Plan::new(&self.model, dot, Purpose::Fit, &[]))
+            .map(|dot| Plan::new(&self.model, dot, self.edition, Purpose::Fit, &[]))
             .transpose()
     }
 
@@ -190,19 +195,26 @@ impl Survey {
                     return Err(self.constant_outcome(variable.title(), &quoted(level)));
                 }
                 Some([level]) => {
-                    return Err(Error::data(format!(
-                        "{}: the factor {} is {} in all {rows} used rows; remove it from the formula, or declare its levels by --levels",
-                        self.source,
-                        variable.title(),
-                        quoted(level)
+                    let (source, name, level) = (&self.source, variable.title(), quoted(level));
+                    return Err(Error::data(message!(
+                        "{source}: the factor {name} is {level} in all {rows} used rows; \
+                         remove it from the formula, or declare its levels by {}",
+                        Setting::Levels
                     )));
                 }
                 _ => kinds.push(kind),
             }
         }
-        let design = Design::new(&self.model, &plan.dot, kinds)?;
+        let design = Design::new(
+            &self.model,
+            &plan.dot,
+            self.edition,
+            kinds,
+            None,
+            Vec::new(),
+        )?;
         let values = |(slot, tally): (usize, &Tally)| {
-            let value = |entry: &tally::Entry| {
+            let value = |entry: &Entry| {
                 design
                     .resolve(slot, &entry.label)
                     .map_err(|misfit| design.explain(misfit, &entry.place, Purpose::Fit))

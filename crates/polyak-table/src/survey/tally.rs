@@ -2,27 +2,25 @@
 
 use std::collections::HashMap;
 
-use serde::{Deserialize, Serialize};
-
-use crate::cell::{Label, SPELLINGS, coded};
-use crate::design::{Kind, Order, interleave, share_a_dictionary};
+use crate::cell::{Label, Origin, SPELLINGS, coded};
+use crate::design::{Kind, interleave, share_a_dictionary};
 use crate::error::{Error, ErrorKind, Result, listed, quoted};
 use crate::limits::LEVELS;
+use crate::message::{Message, Setting, message};
 use crate::rows::{Role, Variable};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Entry {
-    pub(super) label: Label,
-    pub(super) rows: u64,
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Entry {
+    pub(crate) label: Label,
+    pub(crate) rows: u64,
     /// Where it was first met.
-    pub(super) place: String,
+    pub(crate) place: String,
 }
 
-/// Only the entries are saved. A label's code is its position among them.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(from = "Vec<Entry>", into = "Vec<Entry>")]
-pub(super) struct Tally {
-    pub(super) entries: Vec<Entry>,
+/// A label's code is its position among them.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Tally {
+    pub(crate) entries: Vec<Entry>,
     codes: HashMap<Label, usize>,
     spellings: usize,
 }
@@ -53,7 +51,7 @@ impl Tally {
     fn code(&mut self, label: &Label, place: impl FnOnce() -> String) -> usize {
         // Batches may rank one label differently. The first rank stands.
         let mut key = label.clone();
-        key.rank = None;
+        (key.rank, key.origin) = (None, Origin::Cell);
         *self.codes.entry(key).or_insert_with(|| {
             self.spellings += usize::from(label.number().is_some());
             self.entries.push(Entry {
@@ -65,7 +63,7 @@ impl Tally {
         })
     }
 
-    pub(super) fn merge(&mut self, entries: &[Entry]) {
+    pub(crate) fn merge(&mut self, entries: &[Entry]) {
         for entry in entries {
             let code = self.code(&entry.label, || entry.place.clone());
             self.entries[code].rows += entry.rows;
@@ -145,7 +143,7 @@ impl Tally {
             Some(entry) => Err(Error::cell(
                 &entry.place,
                 variable.title(),
-                entry.label.refusal(""),
+                entry.label.refusal(&Message::default()),
             )),
             None => Ok(()),
         }
@@ -159,10 +157,7 @@ impl Tally {
             }
             _ if variable.role == Role::Truth => return Ok(Kind::truths()),
             Some(levels) if self.entries.len() <= LEVELS => {
-                return Ok(Kind::Factor {
-                    order: Order::Given,
-                    levels: levels.clone(),
-                });
+                return Ok(Kind::given(levels.clone()));
             }
             _ => Kind::of_labels(self.labels()),
         };
@@ -192,11 +187,11 @@ impl Tally {
             } else {
                 "a level for every row".to_owned()
             };
-            Err(ErrorKind::Limit.because(format!(
-                "{}, column {name}: the factor has {how_many}, such as {}; \
-                 an identifier cannot be a term, so remove it, or give it to --cluster",
-                last.place,
-                quoted(&last.label.text)
+            let (place, example) = (&last.place, quoted(&last.label.text));
+            Err(ErrorKind::Limit.because(message!(
+                "{place}, column {name}: the factor has {how_many}, such as {example}; \
+                 an identifier cannot be a term, so remove it, or give it to {}",
+                Setting::Cluster
             )))
         } else if self.rows_where(|_| true) < rows
             || self.is_numeric() && variable.role == Role::Open && commonest.label.rank.is_none()
@@ -214,27 +209,13 @@ impl Tally {
             Err(Error::cell(
                 &text.place,
                 name,
-                format!(
+                message!(
                     "the column has many numbers, but {}",
-                    text.label.refusal(&advice)
+                    text.label.refusal(&advice.as_str().into())
                 ),
             ))
         } else {
             Ok(kind)
         }
-    }
-}
-
-impl From<Vec<Entry>> for Tally {
-    fn from(entries: Vec<Entry>) -> Self {
-        let mut tally = Self::default();
-        tally.merge(&entries);
-        tally
-    }
-}
-
-impl From<Tally> for Vec<Entry> {
-    fn from(tally: Tally) -> Self {
-        tally.entries
     }
 }

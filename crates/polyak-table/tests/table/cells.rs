@@ -1,6 +1,6 @@
 //! The rules for cells, types and levels.
 
-use polyak_table::{Column, ErrorKind, Outcome, Source, limits};
+use polyak_table::{Column, ErrorKind, Notation, Outcome, Source, limits};
 
 use crate::support::{assert_names, csv, model, read, refused, text, try_read};
 
@@ -424,4 +424,16 @@ fn a_cluster_has_one_fixed_hash() {
             .unwrap()[0],
         keys[0]
     );
+}
+
+#[test]
+fn settings_are_worded_for_python_and_the_users_text_is_not() {
+    let error = refused(text("y\na --na\nb\n"), "y ~ 1", &["--family logistic"]);
+    assert_eq!(error.worded(Notation::Flags), error.to_string());
+    let message = error.worded(Notation::Keywords);
+    assert!(
+        message.contains("\"a --na\" is not") && message.contains("family=\"logistic\""),
+        "{message}"
+    );
+    assert_eq!(message.matches("--").count(), 1);
 }

@@ -5,6 +5,7 @@ mod arrow;
 mod cells;
 mod formulas;
 mod properties;
+mod saved;
 mod shards;
 mod spellings;
 mod spool;

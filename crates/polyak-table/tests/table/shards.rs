@@ -1,4 +1,4 @@
-//! Saved designs, and designs for several parts of a table.
+//! Designs for several parts of a table.
 
 use polyak_table::{Column, Design, Outcome, Source, Spool, SpoolOptions, Survey};
 
@@ -14,23 +14,6 @@ fn part(keep: impl Fn(usize, usize) -> bool) -> String {
             String::new()
         }
     })
-}
-
-#[test]
-fn a_saved_design_has_a_fixed_form() {
-    let model = model("y~.").outcome(Outcome::Binary).weights("w");
-    let design = try_read(text("y,x,g,w\n0,1,a,1\n1,2,b,1\n"), &model)
-        .unwrap()
-        .design;
-    // The formula, outcome, weights, cluster and declared levels; the dot; and the three kinds.
-    let saved =
-        b"\x03y~.\x01\x01\x01w\0\0\x02\x01x\x01g\x03\x01\x01\x02\x010\x011\0\x01\0\x02\x01a\x01b";
-    assert_eq!(postcard::to_stdvec(&design).unwrap(), saved);
-    assert_eq!(
-        postcard::from_bytes::<Design>(saved).unwrap().names(),
-        ["(Intercept)", "x", "gb"]
-    );
-    assert!(postcard::from_bytes::<Design>(b"\x03y~x\0\0\0\0\0\x01\0").is_err());
 }
 
 #[test]
