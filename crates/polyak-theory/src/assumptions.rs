@@ -4,6 +4,7 @@ use std::fmt;
 
 use polyak_schedule::Polynomial;
 
+use crate::instance::Given;
 use crate::{Bounds, Instance, LogValue, Reading};
 
 /// One of the paper's assumptions.
@@ -48,6 +49,7 @@ pub struct Condition {
     relation: Relation,
     limit: LogValue,
     holds: bool,
+    unknown: bool,
 }
 
 impl Condition {
@@ -71,9 +73,20 @@ impl Condition {
         self.limit
     }
 
-    /// Whether the inequality holds.
+    /// Whether the inequality is known to hold.
     pub fn holds(&self) -> bool {
         self.holds
+    }
+
+    /// Whether it neither holds nor fails, for want of a constant that was never given.
+    pub fn is_unknown(&self) -> bool {
+        self.unknown
+    }
+
+    /// Unknown, unless it holds anyway or what it needs was `given`.
+    fn needing(self, given: bool) -> Self {
+        let unknown = !self.holds && !given;
+        Self { unknown, ..self }
     }
 
     /// The factor by which it holds: below 1, it fails. `None` if the limit is zero or infinite.
@@ -89,7 +102,8 @@ impl Condition {
 /// A report on A1 to A8. It prints as one line for each [`Condition`].
 /// Made by [`Instance::assumptions`].
 ///
-/// It takes the problem's constants on trust: one that is infinite counts as a failure.
+/// It takes the problem's constants on trust. An infinite one is a failure if it comes from a
+/// `KnownProblem`, and is otherwise unknown, as are the noise and the weights until they are given.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Assumptions {
     instance: Instance,
@@ -97,7 +111,7 @@ pub struct Assumptions {
 }
 
 impl Assumptions {
-    /// Whether all conditions of `assumption` hold.
+    /// Whether all conditions of `assumption` are known to hold.
     pub fn holds(&self, assumption: Assumption) -> bool {
         (self.conditions.iter()).all(|each| each.holds || each.assumption != assumption)
     }
@@ -137,6 +151,7 @@ impl Instance {
             value,
             relation,
             limit: limit.into(),
+            unknown: false,
             holds: match relation {
                 Above => value > limit,
                 AtLeast => value >= limit,
@@ -156,28 +171,38 @@ impl Instance {
         let [c0_for_replicas, c0_for_sgd] = self.largest_c0();
         let smallest_n = Bounds::new(self, Reading::Corrected)
             .map_or(LogValue::INFINITY, |bounds| bounds.smallest_n());
+        let Given {
+            constants,
+            noise,
+            weights,
+        } = self.given;
+        let known = |value: f64| constants || value.is_finite();
+        let constant = |of, quantity, value| finite(of, quantity, value).needing(known(value));
+        let for_steps = weights && known(problem.l1) && known(problem.l2);
+        let for_n =
+            for_steps && noise && known(problem.c1_xi) && known(problem.c2_xi) && known(problem.l3);
         let conditions = vec![
             positive(A1, "mu", problem.mu),
-            finite(A1, "l1", problem.l1),
-            positive(A2, "λ_min(Σ_ξ)", self.noise_min),
-            finite(A2, "l2", problem.l2),
-            finite(A2, "c1_xi", problem.c1_xi),
-            finite(A2, "c2_xi", problem.c2_xi),
-            finite(A3, "l3", problem.l3),
+            constant(A1, "l1", problem.l1),
+            positive(A2, "λ_min(Σ_ξ)", self.noise_min).needing(noise),
+            constant(A2, "l2", problem.l2),
+            constant(A2, "c1_xi", problem.c1_xi),
+            constant(A2, "c2_xi", problem.c2_xi),
+            constant(A3, "l3", problem.l3),
             positive(A3, "beta", problem.beta),
-            positive(A4, "W_min", self.weight_min),
-            finite(A4, "W_max", self.weight_max),
+            positive(A4, "W_min", self.weight_min).needing(weights),
+            finite(A4, "W_max", self.weight_max).needing(weights),
             plain(A5, "gamma", gamma, Above, 0.5),
             plain(A5, "gamma", gamma, Below, 1.0),
-            plain(A5, "c0", c0, AtMost, c0_for_replicas),
-            at_least(A5, "k0", k0, self.smallest_k0(c0)),
-            at_least(A6, "n", n, smallest_n),
-            positive(A7, "λ_min(Σ_ξ)", self.noise_min),
-            finite(A7, "l2", problem.l2),
-            finite(A7, "sigma4", problem.sigma4),
+            plain(A5, "c0", c0, AtMost, c0_for_replicas).needing(for_steps),
+            at_least(A5, "k0", k0, self.smallest_k0(c0)).needing(weights),
+            at_least(A6, "n", n, smallest_n).needing(for_n || smallest_n != LogValue::INFINITY),
+            positive(A7, "λ_min(Σ_ξ)", self.noise_min).needing(noise),
+            constant(A7, "l2", problem.l2),
+            constant(A7, "sigma4", problem.sigma4),
             plain(A8, "gamma", gamma, Above, 0.5),
             plain(A8, "gamma", gamma, Below, 1.0),
-            plain(A8, "c0", c0, AtMost, c0_for_sgd),
+            plain(A8, "c0", c0, AtMost, c0_for_sgd).needing(known(problem.l1)),
             plain(A8, "k0", k0, AtLeast, 1.0),
         ];
         Assumptions {
@@ -220,6 +245,13 @@ impl fmt::Display for Condition {
             quantity,
             ..
         } = self;
+        if self.unknown {
+            let reason = match *quantity {
+                "c0" | "k0" | "n" => "has a limit that needs constants which were not given",
+                _ => "was not given",
+            };
+            return write!(f, "{assumption:?} unknown  {quantity} {reason}");
+        }
         let verdict = if self.holds { "holds" } else { "FAILS" };
         let sign = if self.value < 0.0 { "-" } else { "" };
         let value = short(self.value.abs().into());

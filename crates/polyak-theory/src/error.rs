@@ -63,6 +63,13 @@ pub enum Error {
         /// The n that was asked for.
         n: u64,
     },
+    /// A matrix that is not symmetric has an eigenvalue whose real part is not positive.
+    #[error("{name} must be finite, and each of its eigenvalues must have a positive real part")]
+    #[non_exhaustive]
+    Unstable {
+        /// The matrix.
+        name: &'static str,
+    },
 }
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;

@@ -3,7 +3,7 @@ use polyak_schedule::Polynomial;
 
 use crate::Linearisation;
 use crate::error::{Result, require};
-use crate::matrix::Spectrum;
+use crate::matrix::{Spectrum, symmetric};
 
 /// The numbers on which the paper's assumptions and constants depend: those of a problem, a
 /// schedule, a start and a law of bootstrap weights.
@@ -20,6 +20,16 @@ pub struct Instance {
     pub(crate) sigma_infinity_norm: Option<f64>,
     pub(crate) weight_min: f64,
     pub(crate) weight_max: f64,
+    pub(crate) given: Given,
+}
+
+/// Which numbers are facts about the instance. The others only stand for "no bound is known".
+#[derive(Debug, Clone, Copy, PartialEq, Default)]
+pub(crate) struct Given {
+    /// Even the infinite ones among the problem's constants.
+    pub(crate) constants: bool,
+    pub(crate) noise: bool,
+    pub(crate) weights: bool,
 }
 
 impl Instance {
@@ -55,17 +65,21 @@ impl Instance {
             sigma_infinity_norm: None,
             weight_min: 0.0,
             weight_max: f64::INFINITY,
+            given: Given::default(),
         })
     }
 
     /// A problem that knows its constants, G and Σ_ξ, started at its minimiser.
     ///
     /// # Errors
-    /// As for [`new`](Self::new) and [`Linearisation::new`].
+    /// As for [`new`](Self::new) and [`Linearisation::new`], and if G is not symmetric.
     pub fn of(problem: &impl KnownProblem, schedule: Polynomial) -> Result<Self> {
+        symmetric("the Hessian", problem.hessian().as_ref())?;
         let limit = Linearisation::of(problem, schedule)?.sigma_infinity();
         let noise = Spectrum::new("the noise covariance", problem.noise_covariance().as_ref())?;
-        Self::new(limit.nrows(), problem.constants(), schedule)?
+        let mut instance = Self::new(limit.nrows(), problem.constants(), schedule)?;
+        instance.given.constants = true;
+        instance
             .noise_spectrum(noise.min().max(0.0), noise.max())?
             .sigma_infinity_norm(Spectrum::new("Σ∞", limit.as_ref())?.max())
     }
@@ -87,6 +101,7 @@ impl Instance {
         self.noise_min = require_norm("the noise's smallest eigenvalue", min)?;
         let name = "the noise's largest eigenvalue";
         self.noise_max = require(name, max, max >= min, "at least the smallest")?;
+        self.given.noise = true;
         Ok(self)
     }
 
@@ -106,6 +121,7 @@ impl Instance {
     pub fn weight_range(mut self, min: f64, max: f64) -> Result<Self> {
         self.weight_min = require("the smallest weight", min, min <= 1.0, "at most 1")?;
         self.weight_max = require("the largest weight", max, max >= 1.0, "at least 1")?;
+        self.given.weights = true;
         Ok(self)
     }
 }

@@ -26,7 +26,7 @@ pub(crate) fn symmetric(name: &'static str, matrix: MatRef<'_, f64>) -> Result<M
 }
 
 /// The symmetric matrix with the upper triangle of `matrix`.
-fn mirrored(matrix: MatRef<'_, f64>) -> Mat<f64> {
+pub(crate) fn mirrored(matrix: MatRef<'_, f64>) -> Mat<f64> {
     let dim = matrix.nrows();
     Mat::from_fn(dim, dim, |a, b| matrix[(a.min(b), a.max(b))])
 }

@@ -1,7 +1,10 @@
-//! SGD linearised at its minimiser. Everything is computed in the eigenvectors of G.
+//! SGD linearised at its minimiser.
 
 mod covariance;
 mod coverage;
+mod drift;
+mod moments;
+mod planning;
 mod shares;
 mod statistic;
 
@@ -13,6 +16,7 @@ pub use covariance::{BootstrapCovariance, SigmaPath};
 pub use shares::QSequence;
 pub use statistic::LinearStatistic;
 
+use self::drift::Drift;
 use crate::Gaussian;
 use crate::error::{Error, Result, require_size, require_vector};
 use crate::matrix::{Spectrum, symmetric};
@@ -25,10 +29,14 @@ const NOISE: &str = "the noise covariance";
 /// As in the paper, n counts the averaged iterates θ₀ … θₙ₋₁, so it is the number of steps plus
 /// one. With other than equal [`averaging`](Self::averaging), the sum of the weights stands for n
 /// wherever a formula divides by n or √n.
+///
+/// G need not be symmetric, so this is also the theory of linear stochastic approximation, such as
+/// TD learning. A step then costs d times as much. The ηₖ are uncorrelated: along a Markov chain,
+/// give their long-run covariance as Σ_ξ, for which Σ∞ is exact and Σₙ an approximation.
 #[derive(Debug, Clone)]
 pub struct Linearisation<S> {
-    hessian: Spectrum,
-    /// Σ_ξ and x₀, both in the eigenvectors of G.
+    drift: Drift,
+    /// Σ_ξ and x₀, both in the drift's coordinates.
     noise: Mat<f64>,
     start: Vec<f64>,
     schedule: S,
@@ -39,22 +47,21 @@ impl<S: Schedule> Linearisation<S> {
     /// The recursion for G = `hessian` and Σ_ξ = `noise_covariance`, from x₀ = 0, equally averaged.
     ///
     /// # Errors
-    /// Unless both are symmetric and of one size, G is positive definite, Σ_ξ is positive
-    /// semidefinite, and Σ∞ is finite.
+    /// Unless both are square and of one size, every eigenvalue of G has a positive real part,
+    /// Σ_ξ is symmetric and positive semidefinite, and Σ∞ is finite.
     pub fn new(
         hessian: MatRef<'_, f64>,
         noise_covariance: MatRef<'_, f64>,
         schedule: S,
     ) -> Result<Self> {
-        let hessian = symmetric(HESSIAN, hessian)?;
+        let drift = Drift::new(hessian)?;
         let noise = symmetric(NOISE, noise_covariance)?;
         require_size(NOISE, noise.nrows(), hessian.nrows())?;
         Spectrum::new(NOISE, noise.as_ref())?.semidefinite(NOISE)?;
-        let hessian = Spectrum::new(HESSIAN, hessian.as_ref())?.definite(HESSIAN)?;
         let linearisation = Self {
             start: vec![0.0; noise.nrows()],
-            noise: hessian.rotate_matrix(noise),
-            hessian,
+            noise: drift.rotate_matrix(noise),
+            drift,
             schedule,
             averaging: Averaging::equal(),
         };
@@ -96,7 +103,7 @@ impl<S: Schedule> Linearisation<S> {
     /// If `offset` has the wrong length or is not finite.
     pub fn start(mut self, offset: &[f64]) -> Result<Self> {
         require_vector("the start", offset, self.dim())?;
-        self.start = self.hessian.rotate(offset);
+        self.drift.rotate_into(offset, &mut self.start);
         Ok(self)
     }
 
@@ -105,11 +112,9 @@ impl<S: Schedule> Linearisation<S> {
         self.start.len()
     }
 
-    /// Σ∞ = G⁻¹Σ_ξG⁻¹ (23), the covariance of the central limit theorem.
+    /// Σ∞ = G⁻¹Σ_ξG⁻ᵀ (23), the covariance of the central limit theorem.
     pub fn sigma_infinity(&self) -> Mat<f64> {
-        let (dim, curvature) = (self.dim(), &self.hessian.values);
-        let entry = |a: usize, b: usize| self.noise[(a, b)] / curvature[a] / curvature[b];
-        self.hessian.restore_matrix(Mat::from_fn(dim, dim, entry))
+        self.drift.restore_matrix(self.drift.sandwich(&self.noise))
     }
 
     /// N(mean, Σₙ): the law of √n(θ̄ₙ − θ*) if the problem is quadratic with Gaussian noise, and

@@ -3,6 +3,7 @@
 use faer::Mat;
 use polyak_schedule::Schedule;
 
+use super::drift::Drift;
 use super::{Linearisation, finite_matrix, finite_vector};
 use crate::error::{Result, require, require_n};
 use crate::matrix::Spectrum;
@@ -20,23 +21,37 @@ impl<S: Schedule> Linearisation<S> {
         require_index(i, n)?;
         let step = self.schedule.step(i);
         require("the step size", step, step.is_finite(), "finite")?;
-        let (gains, _) = self.gains_down_to(i, n, |_, _| ());
-        let values: Vec<f64> = gains.iter().map(|gain| step * gain).collect();
-        finite_matrix(self.hessian.with_values(&values), n)
+        let dim = self.dim();
+        let share = match &self.drift {
+            Drift::Symmetric(hessian) => {
+                let (gains, _) = self.gains_down_to(&vec![1.0; dim], i, n, |_, _| ());
+                hessian.with_values(&gains)
+            }
+            Drift::General { .. } => {
+                let column = |b| {
+                    let axis = Vec::from_iter((0..dim).map(|a| f64::from(a == b)));
+                    self.gains_down_to(&axis, i, n, |_, _| ()).0
+                };
+                let columns = Vec::from_iter((0..dim).map(column));
+                Mat::from_fn(dim, dim, |a, b| columns[b][a])
+            }
+        };
+        finite_matrix(step * share, n)
     }
 
     /// Q₀ … Qₙ₋₁, in O(nd) time and memory. If α₀ is not finite, as when k₀ = 0, Q₀ is given as 0:
     /// no sample stands behind it, and [`mean`](Self::mean) does without it.
     ///
     /// # Errors
-    /// If n < 2, if nd exceeds 2²⁸, or if the recursion overflows.
+    /// If G is not symmetric, if n < 2, if nd exceeds 2²⁸, or if the recursion overflows.
     pub fn q_sequence(&self, n: u64) -> Result<QSequence> {
         require_n(n)?;
+        let hessian = self.drift.spectrum()?.clone();
         let (dim, length) = (self.dim(), n.saturating_mul(self.dim() as u64));
         let fits = length <= MOST_EIGENVALUES;
         require("n·d", length as f64, fits, "at most 2^28")?;
         let mut eigenvalues = vec![0.0; length as usize];
-        self.gains_down_to(0, n, |i, gains| {
+        self.gains_down_to(&vec![1.0; dim], 0, n, |i, gains| {
             let step = self.schedule.step(i);
             if i > 0 || step.is_finite() {
                 let row = &mut eigenvalues[i as usize * dim..];
@@ -44,7 +59,7 @@ impl<S: Schedule> Linearisation<S> {
             }
         });
         Ok(QSequence {
-            hessian: self.hessian.clone(),
+            hessian,
             eigenvalues: finite_vector(eigenvalues, n)?,
         })
     }
@@ -58,29 +73,27 @@ impl<S: Schedule> Linearisation<S> {
         if self.start.iter().all(|&x| x == 0.0) {
             return Ok(vec![0.0; self.dim()]);
         }
-        let (gains, total) = self.gains_down_to(0, n, |_, _| ());
-        let scaled = gains.iter().zip(&self.start);
-        let rotated: Vec<f64> = scaled.map(|(gain, x)| gain * x / total.sqrt()).collect();
-        finite_vector(self.hessian.restore(&rotated), n)
+        let (gains, total) = self.gains_down_to(&self.start, 0, n, |_, _| ());
+        let rotated: Vec<f64> = gains.iter().map(|gain| gain / total.sqrt()).collect();
+        finite_vector(self.drift.restore(&rotated), n)
     }
 
-    /// Visits the eigenvalues of Qᵢ/αᵢ for i = n − 1 … `first`. Gives the last of them, and the
-    /// weight of the iterates passed.
+    /// Visits Qᵢx/αᵢ for i = n − 1 … `first`. Gives the last of them, and the weight of the
+    /// iterates passed. For a symmetric G and x = (1, …, 1), they are the eigenvalues of Qᵢ/αᵢ.
     fn gains_down_to(
         &self,
+        x: &[f64],
         first: u64,
         n: u64,
         mut visit: impl FnMut(u64, &[f64]),
     ) -> (Vec<f64>, f64) {
         let mut total = self.averaging.last_weight(n - 1, &self.schedule);
-        let mut gains = vec![total; self.dim()];
+        let mut gains = Vec::from_iter(x.iter().map(|x| total * x));
         visit(n - 1, &gains);
         for i in (first..n - 1).rev() {
             let weight = self.averaging.weight(i, &self.schedule);
             let step = self.schedule.step(i + 1);
-            for (gain, curvature) in gains.iter_mut().zip(&self.hessian.values) {
-                *gain += weight - step * curvature * *gain;
-            }
+            self.drift.step(&mut gains, step, weight, x);
             total += weight;
             visit(i, &gains);
         }

@@ -15,6 +15,15 @@ impl<S: Schedule> Linearisation<S> {
             rotated: zero,
         }
     }
+
+    /// The recursion from x₀, whose value is the [`mean`](Self::mean) if it is only ever left to
+    /// [`coast`](LinearStatistic::coast).
+    pub(super) fn trace_of_start(&self) -> LinearStatistic<'_, S> {
+        LinearStatistic {
+            iterate: self.start.clone(),
+            ..self.statistic()
+        }
+    }
 }
 
 /// −n^(−½) Σ Qᵢvᵢ, for every n in turn and in O(d) memory. Made by [`Linearisation::statistic`].
@@ -52,15 +61,23 @@ impl<S: Schedule> LinearStatistic<'_, S> {
     pub fn push_scaled(&mut self, factor: f64, vector: &[f64]) -> Result<()> {
         require_finite("the factor", &[factor])?;
         require_vector("the vector", vector, self.sum.len())?;
-        let hessian = &self.linearisation.hessian;
-        hessian.rotate_into(vector, &mut self.rotated);
-        let (weight, step) = self.clock.tick(self.linearisation);
-        let state = self.iterate.iter_mut().zip(&mut self.sum);
-        for ((x, sum), (curvature, v)) in state.zip(hessian.values.iter().zip(&self.rotated)) {
-            *sum += weight * *x;
-            *x -= step * (curvature * *x + factor * v);
-        }
+        (self.linearisation.drift).rotate_into(vector, &mut self.rotated);
+        self.step(factor);
         Ok(())
+    }
+
+    /// Takes a step with no noise.
+    pub(super) fn coast(&mut self) {
+        self.step(0.0);
+    }
+
+    #[inline]
+    fn step(&mut self, factor: f64) {
+        let (weight, step) = self.clock.tick(self.linearisation);
+        for (sum, x) in self.sum.iter_mut().zip(&self.iterate) {
+            *sum += weight * x;
+        }
+        (self.linearisation.drift).step(&mut self.iterate, step, -step * factor, &self.rotated);
     }
 
     /// One more than the number of vectors pushed.
@@ -76,7 +93,7 @@ impl<S: Schedule> LinearStatistic<'_, S> {
         let (last, total) = self.clock.weights(self.linearisation);
         let state = self.sum.iter().zip(&self.iterate);
         let rotated: Vec<f64> = state.map(|(s, x)| (s + last * x) / total.sqrt()).collect();
-        finite_vector(self.linearisation.hessian.restore(&rotated), self.n())
+        finite_vector(self.linearisation.drift.restore(&rotated), self.n())
     }
 
     /// √n(`average` − `centre`) less the statistic: D (21) for θ̄ₙ, θ* and W, and Dᵇ (30) for θ̄ₙᵇ,

@@ -1,6 +1,6 @@
 use polyak_theory::oracle::{Constants, TestProblem};
 use polyak_theory::schedule::Polynomial;
-use polyak_theory::{Assumption, Bounds, Instance, LogValue, Reading};
+use polyak_theory::{Assumption, Bounds, Condition, Instance, LogValue, Reading};
 
 use crate::{assert_near, assert_refused};
 
@@ -76,6 +76,43 @@ fn what_is_unknown_gives_no_bound() {
     assert!(bounds.lemma3().c_q.value().is_finite());
     assert_eq!(bounds.theorem1().c1, LogValue::INFINITY);
     assert_eq!(bounds.theorem2_bound().reaches(1.0), None);
+}
+
+#[test]
+fn what_was_never_given_is_unknown_and_does_not_fail() {
+    let bare = |c0| {
+        Instance::new(
+            1,
+            Constants::new(1.0, 1.0),
+            [c0, 1.0, 0.75].try_into().unwrap(),
+        )
+    };
+    let report = bare(0.5).unwrap().assumptions(1e6);
+    let text = report.to_string();
+    assert!(
+        text.contains("A2 unknown  l2 was not given\n") && !text.contains("FAILS"),
+        "{text}"
+    );
+    assert!(!report.holds(Assumption::A2) && report.holds(Assumption::A8));
+
+    let report = bare(2.0)
+        .unwrap()
+        .weight_range(0.0, 2.0)
+        .unwrap()
+        .assumptions(1e6);
+    let fails = |each: &&Condition| !each.holds() && !each.is_unknown();
+    let failed = Vec::from_iter(
+        report
+            .conditions()
+            .iter()
+            .filter(fails)
+            .map(Condition::quantity),
+    );
+    assert_eq!(failed, ["W_min", "k0", "c0"]);
+
+    let gaussian = TestProblem::builder(1).gaussian_noise().build().unwrap();
+    let report = instance(&gaussian, [0.5, 1.0, 0.75], [0.5, 2.0]).assumptions(1e6);
+    assert!(report.to_string().contains("A2 FAILS  c1_xi"));
 }
 
 #[test]
