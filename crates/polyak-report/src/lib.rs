@@ -7,6 +7,7 @@ mod mark;
 mod markup;
 pub mod number;
 mod page;
+mod section;
 mod table;
 mod text;
 
@@ -14,6 +15,7 @@ pub use cell::{Cell, CsvWriter};
 pub use coefficients::{Coefficient, CoefficientTable};
 pub use figure::{Axis, Chart, Color, Field, Figure, IntervalPlot, Series};
 pub use mark::Mark;
-pub use page::{Page, Section};
+pub use page::Page;
+pub use section::Section;
 pub use table::Table;
 pub use text::printable;

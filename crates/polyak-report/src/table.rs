@@ -1,11 +1,11 @@
-//! Tables as text, HTML and CSV.
+//! Tables as text, HTML, Markdown and CSV.
 
 use std::io::{self, Write};
 
 use comfy_table::{CellAlignment, presets};
 
 use crate::markup::Element;
-use crate::text::shorten;
+use crate::text::{markdown, shorten};
 use crate::{Cell, CsvWriter, printable};
 
 /// One longer cell would pad every line of a text table to its length.
@@ -69,6 +69,16 @@ impl Table {
     /// A `<table>` element.
     pub fn to_html(&self) -> String {
         self.html().to_string()
+    }
+
+    /// A table in GitHub's Markdown, each line ending in a line break.
+    pub fn to_markdown(&self) -> String {
+        let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
+        let rule = |numeric| String::from(if numeric { "---:" } else { "---" });
+        let row = |row: &Vec<Cell>| line(row.iter().map(|it| markdown(&it.shown())).collect());
+        line(self.headers.iter().map(|it| markdown(it)).collect())
+            + &line(self.numeric_columns().into_iter().map(rule).collect())
+            + &self.rows.iter().map(row).collect::<String>()
     }
 
     /// Writes the table as [`CsvWriter`] does.

@@ -25,6 +25,18 @@ fn is_control(character: char) -> bool {
         || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
 }
 
+/// Text that Markdown shows as it stands, within a line.
+pub(crate) fn markdown(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for character in printable(text).chars() {
+        if r"\`*_~[]<>&|$".contains(character) {
+            escaped.push('\\');
+        }
+        escaped.push(character);
+    }
+    escaped
+}
+
 /// Cuts the middle out of a label longer than `limit`: names of levels differ at their ends.
 pub(crate) fn shorten(text: &str, limit: usize) -> String {
     let length = text.chars().count();

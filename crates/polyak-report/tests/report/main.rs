@@ -2,4 +2,5 @@
 
 mod figures;
 mod numbers;
+mod pages;
 mod tables;

@@ -85,3 +85,15 @@ fn decimal_points_line_up() {
         .for_each(|value| table.push([value]));
     assert_eq!(table.to_text(), "          x\n  12.50\n   0.001250\n1250\n");
 }
+
+#[test]
+fn markdown_sets_numbers_to_the_right_and_keeps_text_as_text() {
+    let mut table = Table::new(["a|b", "n"]);
+    table.push([Cell::from("*x* <b>\n[y](z)"), 1200_u64.into()]);
+    let expected = [
+        r"| a\|b | n |",
+        r"| --- | ---: |",
+        r"| \*x\* \<b\>\\n\[y\](z) | 1,200 |",
+    ];
+    assert_eq!(table.to_markdown(), expected.join("\n") + "\n");
+}
