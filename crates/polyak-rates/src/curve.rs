@@ -130,6 +130,18 @@ impl Curve {
         ))
     }
 
+    pub(crate) fn with_covariance(
+        grid: &[f64],
+        values: Vec<f64>,
+        covariance: impl Fn(usize, usize) -> f64,
+        freedom: f64,
+    ) -> Result<Self, Error> {
+        check_grid(grid)?;
+        let width = grid.len();
+        let cells = (0..width * width).map(|cell| covariance(cell / width, cell % width));
+        Ok(Self::assemble(grid, values, cells.collect(), freedom))
+    }
+
     fn assemble(grid: &[f64], values: Vec<f64>, covariance: Vec<f64>, freedom: f64) -> Self {
         Self {
             grid: grid.to_vec(),
@@ -234,6 +246,12 @@ impl Curve {
         self.estimate(dot(&weights, &self.values), self.variance_along(&weights))
     }
 
+    /// The mean of the points' logarithms: the height of the line that [`slope`](Self::slope)
+    /// fits. It is judged inconclusive when the slope is.
+    pub fn log_level(&self) -> Estimate {
+        self.weighted_logs(&vec![1.0 / self.grid.len() as f64; self.grid.len()])
+    }
+
     /// The least-squares slope of ln y against ln x, with its error to first order.
     ///
     /// The points weigh alike, so the slope of an exact prediction on the same grid is the value to
@@ -241,20 +259,32 @@ impl Curve {
     /// [noise floor](Self::noise_floor), or within three standard errors of 0, where its logarithm
     /// means little.
     pub fn slope(&self) -> Estimate {
-        let logs = |xs: &[f64]| xs.iter().map(|x| x.ln()).collect::<Vec<_>>();
         let log_grid = logs(&self.grid);
         let centre = log_grid.iter().sum::<f64>() / log_grid.len() as f64;
         let spread: f64 = log_grid.iter().map(|x| (x - centre).powi(2)).sum();
         let weights: Vec<_> = log_grid.iter().map(|x| (x - centre) / spread).collect();
+        self.weighted_logs(&weights)
+    }
+
+    /// The correlation of two points' errors, which is 0 if either is exact.
+    pub(crate) fn correlation(&self, i: usize, j: usize) -> f64 {
+        let scale = self.point(i).std_error() * self.point(j).std_error();
+        match scale > 0.0 {
+            true => (self.covariance[i * self.grid.len() + j] / scale).clamp(-1.0, 1.0),
+            false => 0.0,
+        }
+    }
+
+    fn weighted_logs(&self, weights: &[f64]) -> Estimate {
         let gradient: Vec<_> = weights
             .iter()
             .zip(&self.values)
             .map(|(w, y)| w / y)
             .collect();
-        let value = dot(&weights, &logs(&self.values));
-        let mut slope = self.estimate(value, self.variance_along(&gradient));
-        slope.doubt = slope.doubt.or_else(|| self.doubt_about_logs());
-        slope
+        let value = dot(weights, &logs(&self.values));
+        let mut sum = self.estimate(value, self.variance_along(&gradient));
+        sum.doubt = sum.doubt.or_else(|| self.doubt_about_logs());
+        sum
     }
 
     fn doubt_about_logs(&self) -> Option<&'static str> {
@@ -287,6 +317,10 @@ impl Curve {
         estimate.doubt = self.doubt;
         estimate
     }
+}
+
+fn logs(values: &[f64]) -> Vec<f64> {
+    values.iter().map(|x| x.ln()).collect()
 }
 
 fn dot(left: &[f64], right: &[f64]) -> f64 {

@@ -45,6 +45,15 @@ pub struct Judgement {
     controls: Vec<Control>,
 }
 
+pub(crate) fn check_false_alarm(false_alarm: f64) -> Result<(), Error> {
+    require(
+        (1e-12..=0.5).contains(&false_alarm),
+        "the false-alarm probability",
+        false_alarm,
+        "from 1e-12 to 0.5",
+    )
+}
+
 impl Guard {
     /// Guards `band`, with a false-alarm probability of 10⁻⁴.
     pub fn new(band: Band) -> Self {
@@ -83,13 +92,7 @@ impl Guard {
     /// negative, or the false-alarm probability is not from 10⁻¹² to 0.5.
     pub fn judge(&self, estimate: impl Into<Estimate>) -> Result<Judgement, Error> {
         self.band.validate()?;
-        let usable = (1e-12..=0.5).contains(&self.false_alarm);
-        require(
-            usable,
-            "the false-alarm probability",
-            self.false_alarm,
-            "from 1e-12 to 0.5",
-        )?;
+        check_false_alarm(self.false_alarm)?;
         let estimate = estimate.into();
         let accepted = self.band.acceptance(&estimate, self.false_alarm);
         let judge_control = |(name, control): &(String, Estimate)| Control {

@@ -1,7 +1,10 @@
 //! The crate as its users call it.
 
+mod baselines;
 mod calibration;
 mod estimates;
+#[cfg(feature = "figure")]
+mod figures;
 mod verdicts;
 
 const GRID: [f64; 4] = [1.0, 4.0, 16.0, 64.0];
