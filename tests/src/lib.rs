@@ -7,6 +7,7 @@ mod dependent;
 mod estimate;
 mod framework;
 mod glossary;
+mod groups;
 #[cfg(doctest)]
 mod manual;
 mod methods;
@@ -17,6 +18,7 @@ mod statements;
 pub(crate) use framework::{Check, Context, Outcome, Result, figure, property};
 pub use framework::{Claim, Effort, Finding, Report, Run, Topic};
 pub use glossary::GLOSSARY;
+pub use groups::{GROUPS, Group};
 pub use polyak_rates::{Control, Verdict};
 
 /// Every claim, in the order of the numbers in their ids.

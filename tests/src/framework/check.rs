@@ -37,10 +37,14 @@ pub struct Finding {
     pub expected: String,
     /// The measurement. For a fact, a property or a snapshot, it is the number of failures found.
     pub measured: Estimate,
+    /// For a slope, the mean logarithm of its curve. A baseline compares that too.
+    pub log_level: Option<Estimate>,
     /// The band and the controls, if something was measured.
     pub judgement: Option<Judgement>,
     /// Why it did not pass.
     pub reason: Option<String>,
+    /// What the check draws of itself.
+    pub figure: Option<Figure>,
 }
 
 impl Check {
@@ -116,10 +120,10 @@ impl Check {
         matches!(&self.kind, Kind::Measured(it) if it.estimate.std_error() > 0.0)
     }
 
-    pub(super) fn judge(self, false_alarm: f64) -> Result<(Finding, Option<Figure>)> {
+    pub(super) fn judge(self, false_alarm: f64) -> Result<Finding> {
         let name = self.name;
         match self.kind {
-            Kind::Fact { cases, failure } => Ok((judge_fact(name, cases, failure), None)),
+            Kind::Fact { cases, failure } => Ok(judge_fact(name, cases, failure)),
             Kind::Measured(measurement) => measurement.judge(name, false_alarm),
         }
     }
@@ -138,31 +142,34 @@ fn judge_fact(name: String, cases: u64, failure: Option<String>) -> Finding {
             _ => format!("no failure in {cases} cases"),
         },
         measured: Estimate::exact(failure.is_some().into()),
+        log_level: None,
         judgement: None,
         reason: failure,
+        figure: None,
     }
 }
 
 impl Measurement {
-    fn judge(self, name: String, false_alarm: f64) -> Result<(Finding, Option<Figure>)> {
+    fn judge(self, name: String, false_alarm: f64) -> Result<Finding> {
         let guard = Guard::new(self.band).false_alarm(false_alarm);
         let controls = self.controls.into_iter();
         let guard = controls.fold(guard, |guard, (name, control)| guard.control(name, control));
         let judgement = guard
             .judge(self.estimate)
             .map_err(|error| format!("{name}: {error}"))?;
-        let figure = match self.plot {
+        let figure = match &self.plot {
             Some(plot) => Some(plot.draw(&name, &judgement)),
             None => figure::against_controls(&name, &judgement),
         };
-        let finding = Finding {
+        Ok(Finding {
             name,
             verdict: judgement.verdict(),
             expected: self.band.to_string(),
             measured: self.estimate,
             reason: judgement.reason().map(str::to_owned),
+            log_level: self.plot.map(|plot| plot.curve.log_level()),
             judgement: Some(judgement),
-        };
-        Ok((finding, figure))
+            figure,
+        })
     }
 }

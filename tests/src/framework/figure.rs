@@ -1,7 +1,7 @@
 //! The figures that checks draw of themselves.
 
-use polyak_rates::{Band, Curve, Estimate, Judgement};
-use polyak_report::{Axis, Chart, Color, Figure, IntervalPlot, Series, number};
+use polyak_rates::{Curve, Estimate, Judgement};
+use polyak_report::{Axis, Color, Figure, IntervalPlot, Series, number};
 
 /// Error bars reach this many standard errors to either side.
 const BAR: f64 = 2.0;
@@ -9,11 +9,7 @@ const BARS: &str = "Bars are ±2 standard errors.";
 
 /// A curve's points with their error bars.
 pub(crate) fn measured(label: &str, curve: &Curve) -> Series {
-    let bars = curve
-        .points()
-        .into_iter()
-        .map(|point| BAR * point.std_error());
-    Series::points(label, coordinates(curve)).errors(bars)
+    curve.series(label)
 }
 
 /// A curve as a line.
@@ -38,7 +34,7 @@ fn coordinates(curve: &Curve) -> Vec<(f64, f64)> {
 }
 
 pub(super) struct SlopePlot {
-    curve: Curve,
+    pub(super) curve: Curve,
     pub(super) controls: Vec<(String, Curve)>,
     pub(super) predictions: Vec<(String, Curve)>,
     pub(super) axes: (String, String),
@@ -56,10 +52,7 @@ impl SlopePlot {
 
     pub(super) fn draw(&self, title: &str, judgement: &Judgement) -> Figure {
         let slope = |curve: &Curve| number::significant(curve.slope().value(), 3);
-        let label = format!("measured, slope {}", slope(&self.curve));
-        let mut chart = Chart::new(title, Axis::log(&self.axes.0), Axis::log(&self.axes.1))
-            .with(measured(&label, &self.curve).color(Color::Blue))
-            .with(self.claimed_slope(judgement.band()));
+        let mut chart = judgement.chart(&self.curve, title, [&self.axes.0, &self.axes.1]);
         for ((name, curve), color) in self
             .predictions
             .iter()
@@ -75,27 +68,6 @@ impl SlopePlot {
             chart = chart.with(measured(&label, curve).hollow().joined().color(color));
         }
         Figure::from(chart).caption(caption("Accepted slopes", judgement))
-    }
-
-    /// A bound starts at the first point, so that the others lie to one side of it. Any other
-    /// slope passes through the points' centre.
-    fn claimed_slope(&self, band: Band) -> Series {
-        let points = coordinates(&self.curve);
-        let centre = |of: fn(&(f64, f64)) -> f64| {
-            (points.iter().map(|point| of(point).ln()).sum::<f64>() / points.len() as f64).exp()
-        };
-        let (slope, through) = match (band.lower().is_finite(), band.upper().is_finite()) {
-            (false, _) => (band.upper(), points[0]),
-            (_, false) => (band.lower(), points[0]),
-            _ => (
-                band.lower().midpoint(band.upper()),
-                (centre(|p| p.0), centre(|p| p.1)),
-            ),
-        };
-        let label = format!("claimed slope: {}", band.tolerance(0.0));
-        Series::power_law(label, slope, through)
-            .dashed()
-            .color(Color::Black)
     }
 }
 

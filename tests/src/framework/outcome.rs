@@ -21,7 +21,7 @@ pub(crate) struct Outcome {
 pub struct Report {
     /// Its checks, the headline first.
     pub findings: Vec<Finding>,
-    /// Its figures.
+    /// The figures that the experiment drew.
     pub figures: Vec<Figure>,
     /// Its tables.
     pub tables: Vec<Table>,
@@ -66,9 +66,8 @@ impl Outcome {
             ..Report::default()
         };
         for check in self.checks {
-            let (finding, figure) = check.judge(FALSE_ALARM / noisy.max(1) as f64)?;
+            let finding = check.judge(FALSE_ALARM / noisy.max(1) as f64)?;
             report.findings.push(finding);
-            report.figures.extend(figure);
         }
         let measured = report
             .findings
@@ -122,6 +121,12 @@ impl Report {
     /// Whether the claim passed. An inconclusive one did not.
     pub fn passed(&self) -> bool {
         self.verdict() == Verdict::Pass
+    }
+
+    /// The experiment's figures, and then those of its checks.
+    pub fn all_figures(&self) -> impl Iterator<Item = &Figure> {
+        let of_checks = self.findings.iter().flat_map(|finding| &finding.figure);
+        self.figures.iter().chain(of_checks)
     }
 
     /// The controls of all its checks.

@@ -114,14 +114,7 @@ fn a_snapshot_fails_on_any_change_and_writes_nothing() {
 
 #[test]
 fn ids_are_distinct_and_in_a_known_group() {
-    let groups = [
-        "bootstrap",
-        "saddle",
-        "regress",
-        "estimate",
-        "dependent",
-        "methods",
-    ];
+    let groups = crate::GROUPS.map(|group| group.name);
     let mut seen = HashSet::new();
     for claim in crate::claims() {
         let id = claim.id();

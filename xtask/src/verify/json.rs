@@ -3,13 +3,19 @@
 use polyak_claims::{Control, Finding, Verdict};
 use serde_json::{Value, json};
 
-use super::{Options, Verified};
+use super::{Results, Verified};
+use crate::record::Measurement;
 
-pub(super) fn report(options: &Options, results: &[Verified]) -> Value {
+pub(super) fn report(results: &Results) -> Value {
+    let origin = &results.origin;
     json!({
-        "seed": options.seed,
-        "effort": options.effort_name(),
-        "claims": results.iter().map(claim).collect::<Value>(),
+        "version": origin.version,
+        "commit": origin.commit,
+        "modified": origin.modified,
+        "started": origin.started,
+        "seed": origin.seed,
+        "effort": origin.effort,
+        "claims": results.claims.iter().map(claim).collect::<Value>(),
     })
 }
 
@@ -22,11 +28,12 @@ fn claim(result: &Verified) -> Value {
         "expected": headline.map_or("a result".into(), |it| format!("{}: {}", it.name, it.expected)),
         "measured": headline.map(|it| it.measured.value()),
         "std_error": headline.map(|it| it.measured.std_error()),
-        "passed": report.passed(),
-        "verdict": report.verdict().to_string(),
+        "passed": result.passed(),
+        "verdict": result.verdict().to_string(),
+        "baseline": result.drift.as_ref().map(|drift| drift.word()),
         "controls": report.controls().map(control).collect::<Value>(),
         "checks": report.findings.iter().map(check).collect::<Value>(),
-        "objections": report.objections(),
+        "objections": result.objections(),
         "figures": result.figure_files().map(|(name, _)| name).collect::<Value>(),
         "seconds": result.time.as_secs_f64(),
     })
@@ -39,6 +46,7 @@ fn check(finding: &Finding) -> Value {
         "accepted": finding.judgement.as_ref().map(|judgement| judgement.limits()),
         "measured": finding.measured.value(),
         "std_error": finding.measured.std_error(),
+        "log_level": finding.log_level.map(Measurement::from),
         "passed": finding.verdict == Verdict::Pass,
         "controls": finding.controls().iter().map(control).collect::<Value>(),
     })

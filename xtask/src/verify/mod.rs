@@ -1,17 +1,23 @@
 //! `cargo xtask verify`.
 
+mod baseline;
 mod json;
+mod junit;
 mod page;
+mod results;
+mod summary;
 mod terminal;
 
 use std::fs;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use polyak_claims::{Claim, Effort, Report, Run};
+use polyak_claims::{Claim, Effort, Run};
 
-use crate::{Result, root};
+use self::baseline::Baseline;
+use self::results::{Results, Verified};
+use crate::record::Origin;
+use crate::{Result, root, write};
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -29,16 +35,18 @@ pub(crate) struct Options {
     /// Print the claims' ids and statements, and run nothing
     #[arg(long)]
     list: bool,
-    /// Where to write the page, its figures and report.json [default: target/verify]
+    /// Where to write the page, its figures, summary.md and report.json [default: target/verify]
     #[arg(long, value_name = "FOLDER")]
     out: Option<PathBuf>,
-}
-
-/// A claim that has been run.
-struct Verified {
-    claim: Claim,
-    report: Report,
-    time: Duration,
+    /// Also fail if a measurement has moved from an earlier report's, by more than both runs' errors
+    #[arg(long, value_name = "REPORT.json")]
+    baseline: Option<PathBuf>,
+    /// If every claim passes, record their measurements in this baseline, and keep its other claims
+    #[arg(long, value_name = "FILE")]
+    save_baseline: Option<PathBuf>,
+    /// Write the verdicts as JUnit XML too
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
 }
 
 impl Options {
@@ -59,17 +67,26 @@ impl Options {
         let effort =
             (self.effort() != Effort::Default).then(|| format!("--{}", self.effort_name()));
         let seed = format!("--seed {}", self.seed);
+        let baseline = self.baseline.as_ref().map(|path| {
+            let path = path.to_string_lossy();
+            format!("--baseline {}", shlex::try_quote(&path).unwrap_or_default())
+        });
         let words = [
             Some("cargo xtask verify"),
             filter,
             effort.as_deref(),
             Some(&seed),
+            baseline.as_deref(),
         ];
         words.into_iter().flatten().collect::<Vec<_>>().join(" ")
     }
 
+    fn filter(&self) -> &str {
+        self.filter.as_deref().unwrap_or_default()
+    }
+
     fn select(&self, mut claims: Vec<Claim>) -> Result<Vec<Claim>> {
-        let filter = self.filter.as_deref().unwrap_or_default();
+        let filter = self.filter();
         claims.retain(|claim| claim.id().starts_with(filter));
         if claims.is_empty() {
             let hint = "`cargo xtask verify --list` prints them";
@@ -83,86 +100,77 @@ impl Options {
     }
 }
 
-impl Verified {
-    /// The figures' file names, with their SVG.
-    fn figure_files(&self) -> impl Iterator<Item = (String, &str)> {
-        let stem = self.claim.id().replace('/', "-");
-        let figures = self.report.figures.iter().zip(1..);
-        figures.map(move |(figure, number)| (format!("{stem}.{number}.svg"), figure.svg()))
-    }
-}
-
 pub(crate) fn run(options: &Options) -> Result<()> {
     let claims = options.select(polyak_claims::claims())?;
     if options.list {
         return Ok(terminal::list(&claims)?);
     }
-    let folder = options
-        .out
-        .clone()
-        .unwrap_or_else(|| root().join("target/verify"));
+    // Whatever can go wrong with a file does so now, and not after minutes of work.
+    let origin = Origin::now(options.seed, options.effort_name());
+    let baseline = options.baseline.as_deref();
+    let baseline = baseline.map(|path| Baseline::read(path, &origin));
+    let baseline = baseline.transpose()?;
+    let saved = options.save_baseline.as_deref();
+    let saved = saved.map(|path| Baseline::to_refresh(path, &origin, options.filter()));
+    let saved = saved.transpose()?;
+    let folder = options.out.clone();
+    let folder = folder.unwrap_or_else(|| root().join("target/verify"));
     fs::create_dir_all(&folder).map_err(|error| format!("{}: {error}", folder.display()))?;
+    if let Some(path) = &options.junit {
+        write(path, "")?;
+    }
 
+    let gone = |baseline: &Baseline| baseline.gone(&claims, options.filter());
+    let results = Results {
+        options,
+        origin,
+        gone: baseline.iter().flat_map(gone).collect(),
+        claims: verify(options, claims, baseline.as_ref())?,
+    };
+    write_files(&folder, &results)?;
+    terminal::conclude(&results, &folder.join("index.html"))?;
+    match (results.failures().next(), saved) {
+        (None, None) => Ok(()),
+        (None, Some(saved)) => saved.refresh(&results),
+        (Some(_), None) => Err("not every claim passed".into()),
+        (Some(_), Some(_)) => Err("not every claim passed, so no baseline was saved".into()),
+    }
+}
+
+fn verify(
+    options: &Options,
+    claims: Vec<Claim>,
+    baseline: Option<&Baseline>,
+) -> Result<Vec<Verified>> {
     let run = Run::new(options.effort(), options.seed);
     let progress = terminal::Progress::new(&claims)?;
-    let mut results = Vec::new();
-    for claim in claims {
+    let verify = |claim: Claim| {
         progress.start(&claim);
         let start = Instant::now();
         let report = claim.verify(&run);
+        let drift = baseline.map(|baseline| baseline.compare(claim.id(), &report));
         let verified = Verified {
             claim,
             report,
+            drift: drift.transpose()?,
             time: start.elapsed(),
         };
         progress.finish(&verified)?;
-        results.push(verified);
-    }
-    drop(progress);
-
-    write_files(&folder, options, &results)?;
-    terminal::explain_failures(options, &results)?;
-    let page = folder.join("index.html");
-    writeln!(
-        io::stderr(),
-        "\n{}\nSee {}",
-        tally(&results),
-        page.display()
-    )?;
-    match results.iter().all(|result| result.report.passed()) {
-        true => Ok(()),
-        false => Err("not every claim passed".into()),
-    }
-}
-
-fn tally(results: &[Verified]) -> String {
-    let passed = results
-        .iter()
-        .filter(|result| result.report.passed())
-        .count();
-    let seconds = results
-        .iter()
-        .map(|result| result.time)
-        .sum::<Duration>()
-        .as_secs_f64();
-    format!(
-        "{passed} of {} claims passed, in {seconds:.0} s.",
-        results.len()
-    )
-}
-
-fn write_files(folder: &Path, options: &Options, results: &[Verified]) -> Result<()> {
-    let write = |name: &str, contents: &str| {
-        let path = folder.join(name);
-        fs::write(&path, contents).map_err(|error| format!("{}: {error}", path.display()))
+        Ok(verified)
     };
-    write(
-        "report.json",
-        &format!("{:#}\n", json::report(options, results)),
-    )?;
-    write("index.html", &page::render(options, results))?;
-    for (name, svg) in results.iter().flat_map(Verified::figure_files) {
-        write(&name, svg)?;
+    claims.into_iter().map(verify).collect()
+}
+
+fn write_files(folder: &Path, results: &Results) -> Result<()> {
+    let report = format!("{:#}\n", json::report(results));
+    write(&folder.join("report.json"), &report)?;
+    write(&folder.join("summary.md"), &summary::render(results))?;
+    for (name, html) in page::render(results) {
+        write(&folder.join(name), &html)?;
     }
-    Ok(())
+    for (name, svg) in results.claims.iter().flat_map(Verified::figure_files) {
+        write(&folder.join(name), svg)?;
+    }
+    let junit = results.options.junit.as_ref();
+    junit.map_or(Ok(()), |path| write(path, &junit::render(results)))
 }

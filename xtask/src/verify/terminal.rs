@@ -1,12 +1,13 @@
 //! One line a claim on standard output; progress and explanations on standard error.
 
 use std::io::{self, Write};
+use std::path::Path;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use polyak_claims::{Claim, Verdict};
 
-use super::{Options, Verified};
+use super::{Results, Verified};
 use crate::Result;
 
 fn id_width(claims: &[Claim]) -> usize {
@@ -48,36 +49,31 @@ impl Progress {
     }
 
     pub(super) fn finish(&self, result: &Verified) -> io::Result<()> {
-        let mark = match result.report.verdict() {
+        let mark = match result.verdict() {
             Verdict::Pass => "pass".to_owned(),
             other => other.to_string().to_uppercase(),
         };
         let (id, width, seconds) = (result.claim.id(), self.width, result.time.as_secs_f64());
-        let line = format!(
-            "{mark}  {id:width$} {seconds:5.1} s  {}",
-            result.report.summary()
-        );
+        let line = format!("{mark}  {id:width$} {seconds:5.1} s  {}", result.summary());
         self.bar.inc(1);
         self.bar.suspend(|| writeln!(io::stdout(), "{line}"))
     }
 }
 
-pub(super) fn explain_failures(options: &Options, results: &[Verified]) -> io::Result<()> {
+pub(super) fn conclude(results: &Results, page: &Path) -> io::Result<()> {
     let mut out = io::stderr().lock();
-    for Verified { claim, report, .. } in results.iter().filter(|it| !it.report.passed()) {
+    for failure in results.failures() {
+        let claim = &failure.claim;
         writeln!(out, "\n{}: {}", claim.id(), claim.statement())?;
-        for line in report
-            .objections()
-            .iter()
-            .flat_map(|objection| objection.lines())
-        {
+        for line in failure.objections().iter().flat_map(|it| it.lines()) {
             writeln!(out, "    {line}")?;
         }
-        writeln!(
-            out,
-            "    repeat with: {}",
-            options.command(Some(claim.id()))
-        )?;
+        let command = results.options.command(Some(claim.id()));
+        writeln!(out, "    repeat with: {command}")?;
     }
-    Ok(())
+    writeln!(out)?;
+    for (id, remark) in results.uncompared() {
+        writeln!(out, "{id}: {remark}")?;
+    }
+    writeln!(out, "{}\nSee {}", results.tally(), page.display())
 }

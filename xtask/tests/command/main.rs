@@ -1,5 +1,7 @@
 //! `cargo xtask` as it is typed.
 
+mod baselines;
+
 use std::process::{Command, Output};
 
 use serde_json::Value;
@@ -92,5 +94,6 @@ fn a_run_that_would_check_nothing_is_an_error() {
 fn bad_usage_names_its_cause() {
     assert_refused(&["verify", "--quick", "--full"], 2, "--full");
     assert_refused(&["verify", "--seed", "one"], 2, "--seed");
+    assert_refused(&["mutants", "--shard", "3/2"], 2, "K from 1 to N");
     assert_refused(&["semver", "no-such-tag"], 1, "\"no-such-tag\"");
 }
