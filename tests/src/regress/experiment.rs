@@ -1,9 +1,11 @@
 //! One simulated table, fitted by one route, and what is recorded of the fit.
 
 use polyak_rates::rand::Rng;
+use polyak_regress::partition::{self, Driver};
 use polyak_regress::{Fit, IntervalKind, Options, OptionsBuilder, Stream, Term, fit, merge};
 
 use super::sample::{Row, source};
+use super::sandwich::{self, Score};
 use crate::Result;
 
 pub(super) const LEVEL: f64 = 0.95;
@@ -20,6 +22,8 @@ pub(super) enum Route {
     Streamed,
     /// Row i goes to shard i mod 4.
     Merged,
+    /// The rows are sorted by their outcome, and cut into four partitions.
+    Partitioned,
 }
 
 /// A model, the law of its data and the true values of what it estimates.
@@ -30,6 +34,8 @@ pub(super) struct Experiment {
     pub(super) route: Route,
     pub(super) rows: usize,
     pub(super) draw: fn(&mut polyak_rates::Stream, usize) -> Vec<Row>,
+    /// The loss at the truth, where the coefficients' standard errors are judged against its own.
+    pub(super) score: Option<fn(&Row) -> Score>,
     /// Expressions of the coefficients to judge. If there are none, the coefficients are judged.
     pub(super) expressions: &'static [&'static str],
     pub(super) truth: Vec<f64>,
@@ -40,10 +46,13 @@ pub(super) struct Experiment {
 pub(super) struct Miss {
     pub(super) error: f64,
     pub(super) half_width: f64,
+    pub(super) std_error: f64,
 }
 
 pub(super) struct Run {
     pub(super) intervals: Vec<Miss>,
+    /// Each term's standard error over the true one. Empty without a score.
+    pub(super) calibration: Vec<f64>,
     pub(super) comparison: Option<Comparison>,
 }
 
@@ -65,8 +74,15 @@ impl Experiment {
             options = options.cluster("id");
         }
         let fitted = self.fit(&rows, &options.build()?)?;
+        let intervals = self.misses(&fitted)?;
+        let truth = self
+            .score
+            .map(|score| sandwich::std_errors(&rows, score, self.clustered));
+        let truth = truth.transpose()?.unwrap_or_default();
+        let ratios = intervals.iter().zip(truth);
         Ok(Run {
-            intervals: self.misses(&fitted)?,
+            calibration: ratios.map(|(ours, truth)| ours.std_error / truth).collect(),
+            intervals,
             comparison: compare.then(|| self.compare(&rows, &fitted)).transpose()?,
         })
     }
@@ -84,6 +100,7 @@ impl Experiment {
                     |s| Ok((format!("shard {s}"), fit(source(&shard(rows, s)), options)?));
                 merge(&(0..SHARDS).map(fit_shard).collect::<Result<Vec<_>>>()?)?
             }
+            Route::Partitioned => fit_sorted_partitions(rows, options)?,
         })
     }
 
@@ -94,10 +111,16 @@ impl Experiment {
             [] => fitted.terms_at(LEVEL, kind)?,
             expressions => expressions.iter().map(estimate).collect::<Result<_>>()?,
         };
-        let miss = |(term, truth): (&Term, &f64)| match (term.estimate, term.lower, term.upper) {
-            (Some(estimate), Some(lower), Some(upper)) => Ok(Miss {
+        let miss = |(term, truth): (&Term, &f64)| match [
+            term.estimate,
+            term.std_error,
+            term.lower,
+            term.upper,
+        ] {
+            [Some(estimate), Some(std_error), Some(lower), Some(upper)] => Ok(Miss {
                 error: estimate - truth,
                 half_width: (upper - lower) / 2.0,
+                std_error,
             }),
             _ => Err(format!("the interval of {} was withheld", term.name).into()),
         };
@@ -112,7 +135,7 @@ impl Experiment {
             .build()?;
         let exact = fit(source(rows), &sandwich)?;
         let start = match self.route {
-            Route::Spooled => rows[..SPOOLED_PILOT.min(rows.len())].to_vec(),
+            Route::Spooled | Route::Partitioned => rows[..SPOOLED_PILOT.min(rows.len())].to_vec(),
             Route::Streamed => rows[..Stream::PILOT_ROWS].to_vec(),
             // The last shard has every level.
             Route::Merged => shard(rows, SHARDS - 1),
@@ -125,6 +148,20 @@ impl Experiment {
             starting_gap: gap(&fit(source(&start), &sandwich)?, &exact),
             unclustered: self.misses(&exact)?,
         })
+    }
+}
+
+fn fit_sorted_partitions(rows: &[Row], options: &Options) -> Result<Fit> {
+    let mut sorted = rows.to_vec();
+    sorted.sort_by(|left, right| left.y.total_cmp(&right.y));
+    let mut driver = Driver::new(options, SHARDS)?;
+    loop {
+        let task = driver.task()?;
+        let summarise = |(index, part)| Ok(partition::run(&task, index, source(part))?);
+        let parts = sorted.chunks(rows.len().div_ceil(SHARDS)).enumerate();
+        if let Some(fitted) = driver.advance(&parts.map(summarise).collect::<Result<Vec<_>>>()?)? {
+            return Ok(fitted);
+        }
     }
 }
 

@@ -1,13 +1,18 @@
-//! From many runs of an experiment to checks of coverage, width and gap.
+//! From many runs of an experiment to checks of standard errors, coverage, width and gap.
+
+use std::sync::Arc;
 
 use polyak_rates::{Band, Estimate};
+use polyak_report::{Axis, Color, IntervalPlot};
 
-use super::experiment::{Comparison, Experiment, LEVEL, Miss, Route, Run};
-use crate::{Check, Context, Effort, Outcome, Result};
+use super::experiment::{Comparison, Experiment, Miss, Route, Run};
+use super::measures::{average, calibration, coverage, intervals, width};
+use crate::{Check, Claim, Context, Effort, Outcome, Result, figure};
 
-/// The 0.975 quantile of the normal law.
-const NORMAL_MULTIPLIER: f64 = 1.959_963_984_540_054;
-const JACKKNIFE_BATCHES: usize = 100;
+/// What the sharpest controls multiply a standard error by.
+pub(super) const SHRUNK: f64 = 0.9;
+const DEFINITIONS: &str = "A table's true standard errors are the sandwich at the true coefficients \
+    and the true density. Width is the mean half-width over 1.96 times the root mean square error.";
 const HALVED: &str = "halved interval";
 const UNCLUSTERED: &str = "clusters ignored";
 
@@ -30,33 +35,117 @@ pub(super) struct Demands {
     pub(super) runs: [usize; 3],
 }
 
-pub(super) fn judge(cx: &Context, experiment: &Experiment, demands: Demands) -> Result<Outcome> {
-    let [quick, default, full] = demands.runs;
-    let count = cx.pick(quick, default, full);
-    let compared = match (experiment.clustered, demands.gap) {
-        (true, _) => cx.pick(64, 64, 150),
-        (false, Some(_)) => cx.pick(32, 32, 100),
-        (false, None) => 0,
-    };
-    let runs = cx
-        .replications("runs", count)
-        .try_run(|rng| experiment.run(rng, rng.index() < compared))?;
-    let comparisons: Vec<&Comparison> = runs.iter().flat_map(|run| &run.comparison).collect();
+/// An experiment with the demands on it: one claim.
+#[derive(Clone)]
+pub(super) struct Study {
+    name: &'static str,
+    setting: &'static str,
+    experiment: Experiment,
+    demands: Demands,
+    slow: bool,
+}
 
-    let mut outcome = Outcome::new();
-    for check in interval_checks(cx, experiment, demands.slack, &runs, &comparisons) {
-        outcome = outcome.check(check);
+impl Study {
+    pub(super) fn new(
+        name: &'static str,
+        setting: &'static str,
+        experiment: Experiment,
+        demands: Demands,
+    ) -> Self {
+        Self {
+            name,
+            setting,
+            experiment,
+            demands,
+            slow: false,
+        }
     }
-    if let Some(limit) = demands.gap {
-        outcome = outcome.check(gap_check(experiment.route, limit, &comparisons));
+
+    /// Leaves it out of quick runs.
+    pub(super) fn slow(self) -> Self {
+        Self { slow: true, ..self }
     }
-    Ok(outcome.note(format!(
-        "{count} tables of {} rows, with {} intervals each. Width is the mean half-width over 1.96 \
-         times the root mean square error. Gaps and unclustered fits use {} of the tables.",
-        experiment.rows,
-        experiment.truth.len(),
-        comparisons.len(),
-    )))
+
+    pub(super) fn claim(self) -> Claim {
+        let (id, setting, slow) = (format!("regress/{}", self.name), self.setting, self.slow);
+        let statement =
+            format!("95% intervals cover the truth, and have the right width, for {setting}.");
+        let claim = Claim::new(id, statement, move |cx| self.judge(cx));
+        if slow { claim.slow() } else { claim }
+    }
+
+    fn runs(&self, cx: &Context) -> Result<Arc<Vec<Run>>> {
+        cx.shared(&format!("regress/{}", self.name), |cx| {
+            let [quick, default, full] = self.demands.runs;
+            let compared = match (self.experiment.clustered, self.demands.gap) {
+                (true, _) => cx.pick(64, 64, 150),
+                (false, Some(_)) => cx.pick(32, 32, 100),
+                (false, None) => 0,
+            };
+            cx.replications("runs", cx.pick(quick, default, full))
+                .try_run(|rng| self.experiment.run(rng, rng.index() < compared))
+        })
+    }
+
+    fn judge(&self, cx: &Context) -> Result<Outcome> {
+        let (experiment, Demands { slack, gap, .. }) = (&self.experiment, self.demands);
+        let runs = self.runs(cx)?;
+        let comparisons: Vec<&Comparison> = runs.iter().flat_map(|run| &run.comparison).collect();
+        let checks = (experiment
+            .score
+            .map(|_| calibration_check(slack, &runs))
+            .into_iter())
+        .chain(interval_checks(cx, experiment, slack, &runs, &comparisons))
+        .chain(gap.map(|limit| gap_check(experiment.route, limit, &comparisons)));
+        Ok(Outcome::from_iter(checks).note(format!(
+            "{} tables of {} rows, with {} intervals each. {DEFINITIONS} Gaps and unclustered fits \
+             use {} of the tables.",
+            runs.len(),
+            experiment.rows,
+            experiment.truth.len(),
+            comparisons.len(),
+        )))
+    }
+}
+
+/// One study has too few tables to see an interval 10% too short in its errors alone. All together
+/// have enough.
+pub(super) fn pooled(studies: &[Study]) -> Claim {
+    let mut studies = studies.to_vec();
+    studies.retain(|study| study.experiment.score.is_some());
+    let statement = "Over all the settings whose true standard errors are known, the 95% intervals \
+        cover the truth, and their width is the one that the fits' errors call for.";
+    let experiment = move |cx: &Context| {
+        let runs = studies.iter().map(|study| study.runs(cx));
+        let runs = runs.collect::<Result<Vec<_>>>()?;
+        let misses: Vec<Vec<&[Miss]>> = runs.iter().map(|runs| intervals(runs)).collect();
+        let width = average(misses.iter().map(|runs| width(runs)));
+        // The slack of a single study is for one setting's departure, which pooling dilutes.
+        let wide = Check::new("width", width, Band::between(0.985, 1.05));
+        let all = misses.concat();
+        let covered = Check::new("coverage", coverage(&all, 1.0), Band::between(0.945, 0.96));
+        let axis = Axis::linear("standard error over the true one");
+        let mut plot = IntervalPlot::new("Standard errors in each setting", axis.range(0.88, 1.12));
+        for (study, runs) in studies.iter().zip(&runs) {
+            plot = figure::row(plot, study.name, calibration(runs)).color(Color::Blue);
+        }
+        Ok(
+            Outcome::from(covered.control("15% too short", coverage(&all, 0.85)))
+                .check(wide.control("10% too short", width.scaled(SHRUNK)))
+                .figure(figure::with_bars(plot.reference(1.0)))
+                .note(format!("{} tables. {DEFINITIONS}", all.len())),
+        )
+    };
+    Claim::new("regress/pooled", statement, experiment).slow().main_result(
+        "The intervals cover",
+        "With nothing to tune, each family's standard errors are those that the true coefficients \
+         give, whether the rows are spooled, streamed, merged or partitioned.",
+    )
+}
+
+fn calibration_check(slack: Slack, runs: &[Run]) -> Check {
+    let (ratio, name) = (calibration(runs), "standard error over the true one");
+    Check::new(name, ratio, width_band(slack)).control("10% too small", ratio.scaled(SHRUNK))
 }
 
 fn interval_checks(
@@ -66,7 +155,7 @@ fn interval_checks(
     runs: &[Run],
     comparisons: &[&Comparison],
 ) -> [Check; 2] {
-    let ours: Vec<&[Miss]> = runs.iter().map(|run| &run.intervals[..]).collect();
+    let ours = intervals(runs);
     let covered = Check::new("coverage", coverage(&ours, 1.0), coverage_band(cx, slack));
     let wide = Check::new("width", width(&ours), width_band(slack));
     let mut checks = match slack {
@@ -116,50 +205,9 @@ fn gap_check(route: Route, limit: f64, comparisons: &[&Comparison]) -> Check {
     };
     let (what, control) = match route {
         Route::Spooled => ("mean gap before the closing passes", "the pilot alone"),
-        Route::Streamed => ("mean gap", "the pilot alone"),
+        Route::Streamed | Route::Partitioned => ("mean gap", "the pilot alone"),
         Route::Merged => ("mean gap", "one shard alone"),
     };
     Check::new(what, mean(|c| c.gap), Band::at_most(limit))
         .control(control, mean(|c| c.starting_gap))
-}
-
-/// The share of intervals that hold the truth once stretched by `factor`. Each run counts as one
-/// observation, since its intervals are not independent.
-fn coverage(runs: &[&[Miss]], factor: f64) -> Estimate {
-    let share = |run: &&[Miss]| {
-        let covers = |miss: &&Miss| miss.error.abs() <= factor * miss.half_width;
-        run.iter().filter(covers).count() as f64 / run.len() as f64
-    };
-    let mean = Estimate::mean(&runs.iter().map(share).collect::<Vec<_>>());
-    // A lucky sample with few misses would understate its own error.
-    let intervals: usize = runs.iter().map(|run| run.len()).sum();
-    let nominal = (LEVEL * (1.0 - LEVEL) / intervals as f64).sqrt();
-    match mean.std_error() < nominal {
-        true => Estimate::new(mean.value(), nominal),
-        false => mean,
-    }
-}
-
-/// The mean half-width over the one that the errors call for, averaged over the terms.
-fn width(runs: &[&[Miss]]) -> Estimate {
-    let terms = runs.first().map_or(0, |run| run.len());
-    let batches: Vec<_> = runs
-        .chunks(runs.len().div_ceil(JACKKNIFE_BATCHES))
-        .collect();
-    Estimate::jackknife(&batches, |subset: &[&&[&[Miss]]]| {
-        let ratio = |term: usize| {
-            let (mut count, mut widths, mut squares) = (0.0, 0.0, 0.0);
-            for miss in subset
-                .iter()
-                .flat_map(|batch| batch.iter())
-                .map(|run| run[term])
-            {
-                count += 1.0;
-                widths += miss.half_width;
-                squares += miss.error * miss.error;
-            }
-            widths / (NORMAL_MULTIPLIER * (squares * count).sqrt())
-        };
-        (0..terms).map(ratio).sum::<f64>() / terms as f64
-    })
 }

@@ -5,8 +5,8 @@ use polyak_rates::rand::RngExt;
 
 use super::experiment::SHARDS;
 use super::sample::{
-    Row, TRUTH, clustered, count, event, exponential, independent, normal, predictor, regressors,
-    student,
+    Regressors, Row, TRUTH, clustered, count, event, exponential, independent, normal, predictor,
+    regressors, student,
 };
 
 pub(super) const UPPER_DECILE: f64 = 0.9;
@@ -83,6 +83,13 @@ pub(super) fn ill_conditioned(rng: &mut Stream, rows: usize) -> Vec<Row> {
         Row::new(x, predictor(&TRUTH, &standard) + normal(rng))
     };
     (0..rows).map(row).collect()
+}
+
+/// The columns of [`ill_conditioned`], before they were scaled and displaced.
+pub(super) fn standardised(x: &Regressors) -> Regressors {
+    let mut x = *x;
+    x[2] -= DISPLACEMENT;
+    std::array::from_fn(|j| x[j] / SCALES[j])
 }
 
 /// `TRUTH` in the units of [`ill_conditioned`].

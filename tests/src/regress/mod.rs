@@ -3,16 +3,20 @@
 //! The self-tuning fit goes beyond the paper's theorems, so these measurements are its evidence.
 
 mod experiment;
+mod intervals;
 mod judge;
 mod laws;
+mod measures;
 mod sample;
+mod sandwich;
 mod small_samples;
 
 use polyak_regress::{Family, Options};
 
 use self::experiment::{Experiment, Route};
-use self::judge::{Demands, Slack, judge};
+use self::judge::{Demands, Slack, Study};
 use self::sample::{FORMULA, Row, TRUTH};
+use self::sandwich::Score;
 use crate::Claim;
 
 /// Ten times the pilot, so that SGD does most of the work.
@@ -25,11 +29,18 @@ const USUAL: Demands = Demands {
 };
 
 pub(crate) fn claims() -> Vec<Claim> {
-    let lists = [
+    let studies = [
         families(),
         hard_data(),
         clusters(),
         lasting_fits(),
+        partitions(),
+    ]
+    .concat();
+    let lists = [
+        vec![judge::pooled(&studies)],
+        studies.into_iter().map(Study::claim).collect(),
+        intervals::claims(),
         small_samples::claims(),
     ];
     lists.into_iter().flatten().collect()
@@ -38,6 +49,7 @@ pub(crate) fn claims() -> Vec<Claim> {
 fn experiment(
     family: Family,
     draw: fn(&mut polyak_rates::Stream, usize) -> Vec<Row>,
+    score: fn(&Row) -> Score,
 ) -> Experiment {
     Experiment {
         model: Options::builder(FORMULA).family(family),
@@ -45,20 +57,13 @@ fn experiment(
         route: Route::Spooled,
         rows: ROWS,
         draw,
+        score: Some(score),
         expressions: &[],
         truth: TRUTH.to_vec(),
     }
 }
 
-fn claim(name: &str, setting: &str, experiment: Experiment, demands: Demands) -> Claim {
-    let statement =
-        format!("95% intervals cover the truth, and have the right width, for {setting}.");
-    Claim::new(format!("regress/{name}"), statement, move |cx| {
-        judge(cx, &experiment, demands)
-    })
-}
-
-fn families() -> Vec<Claim> {
+fn families() -> Vec<Study> {
     let quantile = Demands {
         slack: Slack::Density,
         gap: Some(0.5),
@@ -68,100 +73,106 @@ fn families() -> Vec<Claim> {
         model: Options::builder(FORMULA)
             .family(Family::Quantile)
             .tau(laws::UPPER_DECILE),
-        ..experiment(Family::Quantile, laws::skewed)
+        ..experiment(Family::Quantile, laws::skewed, sandwich::upper_decile)
     };
     let exposed = Experiment {
         model: Options::builder(format!("{FORMULA} + offset(o)"))
             .family(Family::Poisson)
             .weights("w"),
-        ..experiment(Family::Poisson, laws::exposed)
+        ..experiment(Family::Poisson, laws::exposed, sandwich::poisson)
     };
     vec![
-        claim(
+        Study::new(
             "linear",
             "least squares with normal noise",
-            experiment(Family::Linear, laws::linear),
+            experiment(Family::Linear, laws::linear, sandwich::squares),
             USUAL,
         ),
-        claim(
+        Study::new(
             "logistic",
             "logistic regression",
-            experiment(Family::Logistic, laws::logistic),
+            experiment(Family::Logistic, laws::logistic, sandwich::logistic),
             USUAL,
         ),
-        claim(
+        Study::new(
             "poisson/overdispersed",
             "Poisson regression of overdispersed counts",
-            experiment(Family::Poisson, laws::overdispersed),
+            experiment(Family::Poisson, laws::overdispersed, sandwich::poisson),
             USUAL,
         )
         .slow(),
-        claim(
+        Study::new(
             "poisson/weights-and-offset",
             "Poisson regression with unequal weights and exposures",
             exposed,
             USUAL,
         )
         .slow(),
-        claim(
+        Study::new(
             "quantile/median",
             "the median, with t(3) noise",
-            experiment(Family::Quantile, laws::heavy_noise),
+            experiment(Family::Quantile, laws::heavy_noise, sandwich::median),
             quantile,
         )
         .slow(),
-        claim(
+        Study::new(
             "quantile/upper-decile",
             "the 0.9 quantile, with exponential noise",
             upper_decile,
             quantile,
         )
         .slow(),
-        claim(
+        Study::new(
             "huber",
             "Huber's loss, with t(3) noise",
-            experiment(Family::Huber, laws::heavy_noise),
+            experiment(Family::Huber, laws::heavy_noise, sandwich::huber),
             USUAL,
         )
         .slow(),
     ]
 }
 
-fn hard_data() -> Vec<Claim> {
+fn hard_data() -> Vec<Study> {
     let rare = Experiment {
         truth: laws::RARE_TRUTH.to_vec(),
-        ..experiment(Family::Logistic, laws::rare_events)
+        ..experiment(Family::Logistic, laws::rare_events, sandwich::rare_events)
     };
     let ill_conditioned = Experiment {
         truth: laws::ill_conditioned_truth(),
-        ..experiment(Family::Linear, laws::ill_conditioned)
+        ..experiment(
+            Family::Linear,
+            laws::ill_conditioned,
+            sandwich::ill_conditioned,
+        )
     };
     vec![
-        claim(
+        Study::new(
             "heteroskedastic",
             "least squares when the noise grows with two of the columns",
-            experiment(Family::Linear, laws::heteroskedastic),
+            experiment(Family::Linear, laws::heteroskedastic, sandwich::squares),
             USUAL,
         )
         .slow(),
-        claim(
+        Study::new(
             "heavy-tails",
             "least squares with t(3) noise and two lognormal columns",
-            experiment(Family::Linear, laws::heavy_tails),
+            experiment(Family::Linear, laws::heavy_tails, sandwich::squares),
             USUAL,
         )
         .slow(),
-        claim(
+        Study::new(
             "rare-events",
             "logistic regression when 1 row in 100 is an event",
             rare,
             Demands {
                 gap: Some(0.5),
+                // With 200 events a table, the true standard errors are themselves noisy.
+                runs: [192, 192, 1000],
                 ..USUAL
             },
         )
         .slow(),
-        claim(
+        Study::new(
             "ill-conditioned",
             "columns with correlation 0.99 and scales from 10⁻⁶ to 10⁶, one of them far from zero",
             ill_conditioned,
@@ -171,15 +182,16 @@ fn hard_data() -> Vec<Claim> {
     ]
 }
 
-fn clusters() -> Vec<Claim> {
+fn clusters() -> Vec<Study> {
     let many = Experiment {
         clustered: true,
-        ..experiment(Family::Linear, laws::many_clusters)
+        ..experiment(Family::Linear, laws::many_clusters, sandwich::squares)
     };
     let few = Experiment {
         clustered: true,
         rows: 1200,
-        ..experiment(Family::Linear, laws::few_clusters)
+        score: None,
+        ..experiment(Family::Linear, laws::few_clusters, sandwich::squares)
     };
     let conservative = Demands {
         slack: Slack::FewClusters,
@@ -187,14 +199,14 @@ fn clusters() -> Vec<Claim> {
         runs: [200, 400, 4000],
     };
     vec![
-        claim(
+        Study::new(
             "clusters/many",
             "1000 clusters that share half the variance of the noise and the columns",
             many,
             USUAL,
         )
         .slow(),
-        claim(
+        Study::new(
             "clusters/few",
             "12 such clusters, where they may be wider than needed",
             few,
@@ -203,41 +215,42 @@ fn clusters() -> Vec<Claim> {
     ]
 }
 
-fn lasting_fits() -> Vec<Claim> {
+fn lasting_fits() -> Vec<Study> {
     let streamed = Experiment {
         route: Route::Streamed,
         rows: 40_000,
-        ..experiment(Family::Logistic, laws::logistic)
+        ..experiment(Family::Logistic, laws::logistic, sandwich::logistic)
     };
     let merged = Experiment {
         route: Route::Merged,
-        ..experiment(Family::Logistic, laws::logistic)
+        ..experiment(Family::Logistic, laws::logistic, sandwich::logistic)
     };
     let unequal = Experiment {
         model: Options::builder("y ~ x1 + x2 + x3 + factor(x4)"),
         route: Route::Merged,
         clustered: true,
-        ..experiment(Family::Linear, laws::unequal_shards)
+        ..experiment(Family::Linear, laws::unequal_shards, sandwich::levels)
     };
     let ratios = Experiment {
         rows: 2000,
+        score: None,
         expressions: &["x2 / x1", "x4 / x3", "(Intercept) / x5"],
         truth: vec![
             TRUTH[2] / TRUTH[1],
             TRUTH[4] / TRUTH[3],
             TRUTH[0] / TRUTH[5],
         ],
-        ..experiment(Family::Linear, laws::linear)
+        ..experiment(Family::Linear, laws::linear, sandwich::squares)
     };
     vec![
-        claim(
+        Study::new(
             "streamed",
             "a logistic regression streamed in one pass",
             streamed,
             USUAL,
         )
         .slow(),
-        claim(
+        Study::new(
             "merged/logistic",
             "a logistic regression merged from four shards",
             merged,
@@ -247,13 +260,13 @@ fn lasting_fits() -> Vec<Claim> {
             },
         )
         .slow(),
-        claim(
+        Study::new(
             "merged/levels-and-clusters",
             "least squares merged from four shards that share clusters and lack some levels",
             unequal,
             Demands { gap: None, ..USUAL },
         ),
-        claim(
+        Study::new(
             "ratio",
             "ratios of two coefficients",
             ratios,
@@ -263,5 +276,34 @@ fn lasting_fits() -> Vec<Claim> {
                 ..USUAL
             },
         ),
+    ]
+}
+
+fn partitions() -> Vec<Study> {
+    let sorted = Experiment {
+        route: Route::Partitioned,
+        ..experiment(Family::Logistic, laws::logistic, sandwich::logistic)
+    };
+    let spanning = Experiment {
+        route: Route::Partitioned,
+        clustered: true,
+        ..experiment(Family::Linear, laws::many_clusters, sandwich::squares)
+    };
+    let exact = Demands { gap: None, ..USUAL };
+    vec![
+        Study::new(
+            "partitioned/sorted",
+            "a logistic regression in four partitions, sorted so that three hold only one outcome",
+            sorted,
+            exact,
+        )
+        .slow(),
+        Study::new(
+            "partitioned/clusters",
+            "least squares in four sorted partitions, across which 1000 clusters are spread",
+            spanning,
+            exact,
+        )
+        .slow(),
     ]
 }
