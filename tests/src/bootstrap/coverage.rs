@@ -24,6 +24,11 @@ pub(super) fn claims() -> Vec<Claim> {
              interval follows Σₙ and covers, while an interval built on the true Σ∞, which no \
              plug-in estimate can better, does not. Problem Q, started at θ*.",
             papers_point,
+        )
+        .main_result(
+            "What it means for an interval",
+            "After 4096 steps with γ = 0.9 the bootstrap's 95% interval covers 95% of the time, \
+             and one built on the true Σ∞ does not.",
         ),
         Claim::new(
             "bootstrap/coverage/other-runs",

@@ -4,12 +4,17 @@
 //! measured on the one interval that theory names as the worst, where the estimate is unbiased.
 
 use polyak_rates::{Band, Curve, Estimate};
+use polyak_report::{Axis, Chart, Color, Figure};
 use polyak_theory::{Gaussian, kuiper, kuiper_to_gaussian, normal_cdf};
 
 use super::ensemble::{Ensemble, World};
 use super::prediction::{Law, Rate};
 use super::setting::{Grid, N, STACK, Setting, Steps, mean, plain, read_along};
-use crate::{Check, Claim, Context, Outcome, Result};
+use crate::{Check, Claim, Context, Outcome, Result, figure};
+
+/// The tolerance of a slope. Its prediction leaves out the spread of D given W, which lowers the
+/// first points.
+const SPREAD_OF_D: f64 = 0.025;
 
 pub(super) fn claims() -> Vec<Claim> {
     vec![
@@ -30,12 +35,30 @@ pub(super) fn claims() -> Vec<Claim> {
         )
         .slow(),
         Claim::new(
+            "bootstrap/theorem-3/rate",
+            "The replicas near their Gaussian part faster as γ grows, as n^(1/2−γ) says. Problem N \
+             with γ = 0.6 and 0.75, and with γ = 0.9 and steps 1/(4 + k)^γ. That c₀ is above what \
+             A8 allows, where the distance has hardly begun to fall at such n.",
+            faster_with_gamma,
+        )
+        .slow()
+        .main_result(
+            "Theorems 2 and 3: the average and its replicas become Gaussian",
+            "Where the loss is not quadratic, a bias keeps both worlds a distance of order \
+             n^(1/2−γ) from a Gaussian, so steps that fall faster close the gap sooner.",
+        ),
+        Claim::new(
             "bootstrap/theorem-4/quarter-rate",
             "Equation (39): at γ = ¾ the bias and the gap between Σₙ and Σ∞ balance, and \
              √n(θ̄ₙ − θ*) nears N(0, Σ∞) as n^(−1/4). Problem N.",
             quarter_rate,
         )
-        .slow(),
+        .slow()
+        .main_result(
+            "Theorem 4: the limit is reached at best as n^(−¼)",
+            "Larger γ shrinks the bias but widens the gap to Σ∞. They balance at γ = ¾, which gives \
+             the best rate that the classical limit allows.",
+        ),
     ]
 }
 
@@ -53,11 +76,10 @@ fn distance_from_linear(cx: &Context, world: World) -> Result<Outcome> {
     let gap = |law: &Law| law.cdf(law.bias / 2.0) - law.linear_cdf(law.bias / 2.0);
     let predicted: Vec<_> = laws.iter().map(gap).collect();
     let measured = half_line_gap(&ensemble, &laws)?;
-    // The prediction leaves out the spread of D given W, which lowers the first points.
     let rate = Rate {
         quantity: "the half-line distance",
         exponent: 0.5 - N.steps.gamma,
-        tolerance: 0.025,
+        tolerance: SPREAD_OF_D,
     };
 
     let over_all_intervals = |ensemble: &Ensemble| -> Result<Estimate> {
@@ -80,6 +102,68 @@ fn distance_from_linear(cx: &Context, world: World) -> Result<Outcome> {
         Outcome::from(rate.check(&measured, ensemble.grid, &predicted)?)
             .check(size.control("ε = 0", over_all_intervals(&unbiased)?)),
     )
+}
+
+/// The gap averaged over the half-lines that end within ½ of the worst, and its prediction. It is 4%
+/// less than the worst's, and has a third of the noise.
+fn smoothed_gap(setting: Setting, ensemble: &Ensemble) -> Result<(Curve, Vec<f64>)> {
+    let laws = ensemble.grid.map(|n| setting.law(n))?;
+    let measured = ensemble.mean_at(|path, j| {
+        let below = |x: f64| (laws[j].bias / 2.0 - x).clamp(-0.5, 0.5);
+        below(path.statistic) - below(path.linear)
+    })?;
+    let predicted = |law: &Law| {
+        let ends = (0..20).map(|i| law.bias / 2.0 + (f64::from(i) - 9.5) / 20.0);
+        mean(ends.map(|end| law.cdf(end) - law.linear_cdf(end)))
+    };
+    Ok((measured, laws.iter().map(predicted).collect()))
+}
+
+fn faster_with_gamma(cx: &Context) -> Result<Outcome> {
+    /// The slopes are fitted to this many points, the last.
+    const FITTED: usize = 5;
+    let title = "The replicas' distance from their Gaussian part";
+    let mut chart = Chart::new(title, Axis::log("n"), Axis::log("distance on half-lines"));
+    let late = Steps {
+        k0: 4.0,
+        ..Steps::new(1.0, 0.9)
+    };
+    let (mut outcome, mut slowest): (_, Option<(f64, Curve)>) = (Outcome::new(), None);
+    for (steps, color) in [
+        (N.steps, Color::Green),
+        (Steps::new(N.steps.c0, 0.75), Color::Blue),
+        (late, Color::Red),
+    ] {
+        let (gamma, ensemble) = (steps.gamma, World::Bootstrap.with_steps(cx, steps)?);
+        let (measured, predicted) = smoothed_gap(Setting { steps, ..N }, &ensemble)?;
+        let fitted = measured.clone().tail(FITTED);
+        let slope = fitted.slope().value();
+        let label = format!("γ = {gamma}: slope {slope:.2}, limit {:.2}", 0.5 - gamma);
+        let line = figure::line("", &ensemble.grid.curve(&predicted)?).thin();
+        chart = chart.with(line.color(color));
+        chart = chart.with(figure::measured(&label, &measured).color(color));
+
+        let rate = Rate {
+            quantity: &format!("the distance, γ = {gamma}"),
+            exponent: 0.5 - gamma,
+            tolerance: SPREAD_OF_D,
+        };
+        let last = &predicted[predicted.len() - FITTED..];
+        let mut check = rate.check(&fitted, ensemble.grid.tail(FITTED), last)?;
+        if let Some((gamma, curve)) = &slowest {
+            check = check.control_curve(format!("γ = {gamma}"), curve);
+        }
+        let size = Check::new(
+            format!("the distance over its prediction, γ = {gamma}"),
+            fitted.clone().over(last).level(),
+            Band::equal(1.0).tolerance(0.15).resolution(0.2),
+        );
+        outcome = outcome.check(check).check(size);
+        slowest.get_or_insert((gamma, fitted));
+    }
+    let caption = "The lines are the finite-n predictions, and the slopes are of the last five \
+        points. Bars are ±2 standard errors.";
+    Ok(outcome.figure(Figure::from(chart).caption(caption)))
 }
 
 /// The interval on which N(0, 1) has more density than a wider N(bₙ, Σₙ).

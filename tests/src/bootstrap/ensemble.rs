@@ -82,6 +82,11 @@ impl World {
         self.simulate(cx, N, cx.pick(128, 160, 256), 6)
     }
 
+    /// Problem N with other steps. Its rate settles later, so its runs are longer.
+    pub(super) fn with_steps(self, cx: &Context, steps: Steps) -> Result<Arc<Ensemble>> {
+        self.simulate(cx, Setting { steps, ..N }, cx.pick(96, 96, 128), 8)
+    }
+
     /// The control with ε = 0.
     pub(super) fn unbiased(self, cx: &Context) -> Result<Arc<Ensemble>> {
         self.simulate(cx, UNBIASED, 48, 6)

@@ -1,8 +1,10 @@
 //! The bootstrap paper's results that need a simulation, run through the engine.
 
+mod conditional;
 mod coupling;
 mod covariance;
 mod coverage;
+mod dimension;
 mod distance;
 mod ensemble;
 mod five_dimensions;
@@ -18,9 +20,11 @@ use crate::Claim;
 
 pub(crate) fn claims() -> Vec<Claim> {
     let lists = [
+        conditional::claims(),
         coupling::claims(),
         covariance::claims(),
         coverage::claims(),
+        dimension::claims(),
         distance::claims(),
         five_dimensions::claims(),
         moments::claims(),

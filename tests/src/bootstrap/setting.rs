@@ -89,6 +89,11 @@ impl Grid {
         (self.first..=self.last).map(|power| 1 << power)
     }
 
+    /// The last `count` sizes.
+    pub(super) fn tail(self, count: usize) -> Self {
+        Self::powers(self.last + 1 - count as u32, self.last)
+    }
+
     pub(super) fn largest(self) -> u64 {
         1 << self.last
     }

@@ -81,7 +81,7 @@ impl Worlds<'_> {
     }
 }
 
-fn centred_replicas<S: Schedule>(sgd: &Sgd<&TestProblem, S>) -> Vec<f64> {
+pub(super) fn centred_replicas<S: Schedule>(sgd: &Sgd<&TestProblem, S>) -> Vec<f64> {
     let bootstrap = sgd.bootstrap();
     let centres = bootstrap.estimate().iter().cycle();
     bootstrap

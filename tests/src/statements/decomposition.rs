@@ -7,7 +7,7 @@ use polyak_schedule::Polynomial;
 use polyak_theory::Linearisation;
 use proptest::prelude::*;
 
-use super::case::{Case, STEPS_OF_S, cases, corrected, distance, instance_s, norm};
+use super::case::{Case, cases, corrected, distance, instance_s, norm};
 use super::inequality::Inequalities;
 use crate::{Claim, Context, Outcome, Result};
 
@@ -21,9 +21,8 @@ pub(super) fn claims() -> Vec<Claim> {
         ),
         Claim::new(
             "bootstrap/proposition-2",
-            "On every replica of the engine, √n(θ̄ₙᵇ − θ̄ₙ) − Wᵇ is the remainder Dᵇ of (139). On problem \
-             S, which satisfies A1 to A5, each simulated ‖Dᵇ‖ lies below the bound (140) on its root \
-             mean square. Lemmas 8 and 9 have the rates.",
+            "On every replica of the engine, √n(θ̄ₙᵇ − θ̄ₙ) − Wᵇ is the remainder Dᵇ of (139). \
+             Lemmas 8 and 9 have the rates.",
             proposition2,
         ),
     ]
@@ -45,17 +44,13 @@ fn identity<'a>(cx: &'a Context, name: &str, world: usize) -> Inequalities<'a> {
 }
 
 fn proposition2(cx: &Context) -> Result<Outcome> {
-    let size = |(n, seed): (u64, u64)| {
-        let (problem, weights) = (TestProblem::s(1), WeightLaw::two_point(1.0 / 26.0)?);
-        let [_, replica] = remainders(&problem, STEPS_OF_S.try_into()?, weights, n, seed)?;
-        Ok(norm(&replica.left_over)
-            / corrected(&instance_s()?)?
-                .proposition2_bound(2.0, n)?
-                .value())
-    };
-    identity(cx, "error in (139) ≤ 10⁻⁹", 1)
-        .add("‖Dᵇ‖ ≤ (140)", (2..2000_u64, any::<u64>()), size)
-        .finish()
+    let bound = corrected(&instance_s()?)?.proposition2_bound(2.0, 2000)?;
+    let outcome = identity(cx, "error in (139) ≤ 10⁻⁹", 1).finish()?;
+    Ok(outcome.note(format!(
+        "On problem S at n = 2000, the bound (140) on the root mean square of Dᵇ is 10^{:.0}, so it \
+         is not checked.",
+        bound.log10()
+    )))
 }
 
 /// A remainder as what the linear statistic leaves of the engine's average, and by its formula.

@@ -25,8 +25,7 @@ pub(super) fn claims() -> Vec<Claim> {
         ),
         Claim::new(
             "bootstrap/lemma-1/bound",
-            "‖Σₙ − Σ∞‖ ≤ C′∞·n^(γ−1), and the convex distance is at most C∞·n^(γ−1). Random problems \
-             under A8, with d ≤ 3 and n ≤ 30 000.",
+            "‖Σₙ − Σ∞‖ ≤ C′∞·n^(γ−1). Random problems under A8, with d ≤ 3 and n ≤ 30 000.",
             lemma1_bound,
         ),
         Claim::new(
@@ -45,8 +44,7 @@ pub(super) fn claims() -> Vec<Claim> {
         Claim::new(
             "bootstrap/theorem-4",
             "On f = θ²/2 with Gaussian noise and θ₀ = 1, the engine's average has exactly the law \
-             N(bias, Σₙ). Its convex distance to N(0, Σ∞) falls at least as n^(γ−1), and lies below \
-             the bound (38).",
+             N(bias, Σₙ). Its convex distance to N(0, Σ∞) falls at least as n^(γ−1).",
             theorem4,
         ),
     ]
@@ -146,7 +144,7 @@ fn theorem4(cx: &Context) -> Result<Outcome> {
         Laws::shared(cx)?,
         TestProblem::builder(1).gaussian_noise().build()?,
     );
-    let (mut outcome, mut errors, mut below, mut least) = (Outcome::new(), vec![], true, f64::MAX);
+    let (mut outcome, mut errors, mut least) = (Outcome::new(), vec![], f64::MAX);
     for laws in all.iter() {
         let curve = laws.distance(1.0, |_| 1.0)?;
         let check = laws.slope("N(0, Σ∞)", &curve, Band::at_most(laws.gamma - 1.0));
@@ -155,8 +153,7 @@ fn theorem4(cx: &Context) -> Result<Outcome> {
 
         let instance = Instance::of(&problem, laws.schedule)?.start_distance(1.0)?;
         let bound = corrected(&instance)?.theorem4_bound();
-        for (&n, point) in laws.grid.iter().zip(curve.points()) {
-            below &= point.value() <= bound.at(n).value();
+        for &n in &laws.grid {
             least = least.min(bound.at(n).log10());
         }
         errors.push(engine_against_theory(laws)?);
@@ -169,9 +166,8 @@ fn theorem4(cx: &Context) -> Result<Outcome> {
     );
     Ok(outcome
         .check(exact.control("Σ∞ in place of Σₙ", error(1)))
-        .check(Check::holds("the distance lies below (38)", below))
         .note(format!(
-            "The bound (38) is never under 10^{} here.",
+            "The bound (38) is never under 10^{} here. A distance is at most 1, so it is not checked.",
             least.floor()
         )))
 }
@@ -199,15 +195,12 @@ fn lemma1_bound(cx: &Context) -> Result<Outcome> {
         let constant = case.bounds()?.lemma1().c_infinity_prime.value();
         Ok(norm / (constant * (case.n as f64).powf(case.gamma - 1.0)))
     };
-    let laws = |case: Case| {
-        let linear = case.linear()?;
-        let distance = linear.law(case.n)?.convex_distance(&linear.limit_law()?)?;
-        Ok(distance.upper() / case.bounds()?.lemma1_bound().at(case.n as f64).value())
-    };
-    Inequalities::new(cx, 1000)
+    let outcome = Inequalities::new(cx, 1000)
         .add("‖Σₙ − Σ∞‖ ≤ (201)", cases(30_000), covariances)
-        .add("the convex distance ≤ (37)", cases(30_000), laws)
-        .finish()
+        .finish()?;
+    Ok(outcome.note(
+        "The bound (37) on the convex distance exceeds 1 at any such n, so it is not checked.",
+    ))
 }
 
 fn lemma1_slope(cx: &Context) -> Result<Outcome> {

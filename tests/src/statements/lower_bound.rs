@@ -19,6 +19,11 @@ pub(super) fn claims() -> Vec<Claim> {
              error of N(0, Σ∞) is no smaller than n^(γ−1). The figure is the paper's Figure 1, \
              whose n goes up to 2²⁷ under --full.",
             theorem5,
+        )
+        .main_result(
+            "Theorem 5: that gap is real",
+            "The true variance stays of order n^(γ−1) away from Σ∞, so no better proof and no better \
+             estimate of Σ∞ can close the gap.",
         ),
         Claim::new(
             "bootstrap/theorem-5/counterexample",

@@ -1,4 +1,4 @@
-//! The bootstrap paper's exact and deterministic statements, and the counterexamples to those
+//! The papers' exact and deterministic statements, and the counterexamples to those
 //! that are false as printed.
 
 mod case;
@@ -14,6 +14,7 @@ mod lower_bound;
 mod repairs;
 mod response;
 mod shares;
+mod smoothness;
 mod sums;
 mod validation;
 
@@ -31,6 +32,7 @@ pub(crate) fn claims() -> Vec<Claim> {
         limit::claims(),
         lower_bound::claims(),
         shares::claims(),
+        smoothness::claims(),
         sums::claims(),
         validation::claims(),
     ];
