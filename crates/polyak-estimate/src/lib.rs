@@ -1,1 +1,30 @@
 #![doc = include_str!("../README.md")]
+
+#[doc(hidden)]
+pub mod common;
+mod curvature;
+mod differences;
+mod error;
+mod estimator;
+mod gradients;
+mod influence;
+mod linalg;
+mod matrix_free;
+mod samples;
+mod sandwich;
+mod sanity;
+mod search;
+mod solution;
+mod subset;
+mod undetermined;
+mod warning;
+mod whitening;
+
+pub use error::{Error, Obstacle, RunError};
+pub use estimator::{Estimator, MAX_DENSE, estimate, gap};
+pub use gradients::Gradients;
+pub use matrix_free::differentiate;
+pub use polyak_engine::{self as engine, oracle};
+pub use samples::Samples;
+pub use solution::Solution;
+pub use warning::Warning;

@@ -1,27 +1,32 @@
 """Error bars and guarantees for stochastic gradient descent.
 
 - `fit` and `Stream` fit a regression to a table, and `polyak.dask.fit` to one on a cluster.
-- `bootstrap` and `Sgd` give confidence sets for your own gradient function.
+- `estimate` fits your own gradient function with nothing to tune, and `gap` checks any estimate.
+- `bootstrap` and `Sgd` do so on a stream of samples, with steps of their own or yours.
 - `diagnose` tells a saddle from a minimum, and `escape` runs SGD until it finds a minimum.
-- `sigma_n` and `sigma_infinity` give the covariance that averaged SGD should have.
+- `sigma_n` and `sigma_infinity` give the covariance that averaged SGD should have, and
+  `samples_needed` the samples that an interval of a wanted width needs.
 """
 
 import importlib
 from typing import TYPE_CHECKING
 
 from polyak._bootstrap import Bootstrap
+from polyak._estimate import MAX_DENSE, estimate, gap
 from polyak._fit import fit, load, merge
 from polyak._polyak import VERSION, Exit, Region
 from polyak._records import FitWarning, JointTest, Summary, Term
 from polyak._result import Fit
 from polyak._saddle import Diagnosis, Escape, Estimate, diagnose, escape
 from polyak._sgd import Sgd, bootstrap
+from polyak._solution import Solution
 from polyak._stream import Stream
-from polyak._theory import sigma_infinity, sigma_n
+from polyak._theory import samples_needed, sigma_infinity, sigma_n
 
 __version__: str = VERSION
 
 __all__ = [
+    "MAX_DENSE",
     "Bootstrap",
     "Diagnosis",
     "Escape",
@@ -32,22 +37,26 @@ __all__ = [
     "JointTest",
     "Region",
     "Sgd",
+    "Solution",
     "Stream",
     "Summary",
     "Term",
     "bootstrap",
     "diagnose",
     "escape",
+    "estimate",
     "fit",
+    "gap",
     "load",
     "merge",
+    "samples_needed",
     "sigma_infinity",
     "sigma_n",
 ]
 
 # Pickles then name the public place of each class, and survive a move of the private modules.
 for _name in __all__:
-    if _name not in ("Exit", "Region"):
+    if _name not in ("MAX_DENSE", "Exit", "Region"):
         globals()[_name].__module__ = __name__
 
 if TYPE_CHECKING:

@@ -1,0 +1,110 @@
+//! From a minimum to a solution: the last Newton steps, and the covariance H⁻¹SH⁻ᵀ/n.
+
+use faer::Mat;
+
+use crate::common::moved;
+use crate::curvature::Shape;
+use crate::error::{Obstacle, Result};
+use crate::influence::Influence;
+use crate::linalg::{Eigen, ratio, symmetrised};
+use crate::search::{Minimum, granularity};
+use crate::solution::{Sandwich, Solution};
+use crate::subset::Subset;
+use crate::warning::Warning;
+
+/// A gap beyond this is reported.
+pub(crate) const GAP_LIMIT: f64 = 0.05;
+/// With fewer rows for each parameter, the sandwich is too small by more than can be allowed for.
+pub(crate) const ROWS_EACH: usize = 5;
+/// A curvature from K crossings of a kink adds this over K to 1/ν. A count of K has a relative
+/// variance of 1/K, and a standard error with ν degrees of freedom has one of 1/(2ν).
+const CROSSING_COST: f64 = 2.0;
+
+pub(crate) fn solve(
+    rows: &Subset,
+    minimum: Minimum,
+    clusters: Option<&[u64]>,
+    replicas: usize,
+    seed: u64,
+) -> Result<Solution> {
+    let Minimum {
+        whitening,
+        curvature,
+        undetermined,
+        crossings,
+        ..
+    } = &minimum;
+    let (dim, rank) = (rows.dim, whitening.rank());
+    let response = curvature
+        .response
+        .as_ref()
+        .ok_or(Obstacle::Saddle)?
+        .subcols(0, rank);
+    let errors = Vec::from_iter(response.row_iter().map(|row| row.norm_l2()));
+    let responses =
+        &whitening.basis * Mat::from_fn(rank, dim, |k, j| ratio(response[(j, k)], errors[j]));
+
+    // Without clusters the whitened noise has the covariance I, and needs no measuring.
+    let basis = whitening
+        .basis
+        .subcols(0, if clusters.is_some() { rank } else { 0 });
+    let measure = |theta: &[f64]| Influence::measure(rows, theta, basis, &responses, clusters);
+    let before = whitening.gap(rows, &minimum.mean);
+    let mut theta = moved(
+        &minimum.theta,
+        f64::from(crossings.is_none()),
+        &curvature.newton_step(&minimum.mean),
+    );
+    let mut influence = measure(&theta)?;
+    let mut gap = whitening.gap(rows, &influence.mean);
+    if gap.is_nan() || gap > before.max(1e-6) {
+        (theta, gap) = (minimum.theta.clone(), before);
+        influence = measure(&theta)?;
+    }
+
+    let noise_root = match clusters {
+        Some(_) => Eigen::new(&influence.noise)?.weighted(|value| value.max(0.0).sqrt()),
+        None => Mat::identity(rank, rank),
+    };
+    let mut effective_rows = influence.effective_rows();
+    if let Some(crossings) = crossings {
+        effective_rows
+            .iter_mut()
+            .for_each(|rows| *rows = (rows.recip() + CROSSING_COST / crossings).recip().max(2.0));
+    }
+
+    let mut warnings = Vec::from_iter(undetermined.iter().map(Warning::undetermined));
+    let limit = crossings.map_or(GAP_LIMIT, |_| granularity(rows, rank).min(1.0));
+    warnings.extend((gap > limit).then(|| Warning::not_converged(gap, limit)));
+    let withheld = undetermined
+        .as_ref()
+        .map_or(vec![false; dim], |it| it.coordinates());
+    warnings.extend(match rows.len < ROWS_EACH * rank {
+        true => Some(Warning::few_rows(rows.len, rank, ROWS_EACH)),
+        false => influence.warning(&withheld),
+    });
+
+    let linearisation = (rank == dim).then(|| {
+        let dual = whitening.dual();
+        let (jacobian, noise) = (&curvature.products * dual.transpose(), dual * &noise_root);
+        let jacobian = if curvature.shape == Shape::Bowl {
+            symmetrised(&jacobian)
+        } else {
+            jacobian
+        };
+        [jacobian, symmetrised(&(&noise * noise.transpose()))]
+    });
+    let sandwich = Sandwich {
+        root: response * noise_root / rows.count().sqrt(),
+        effective_rows,
+        stretch: (rows.count() / (rows.count() - rank as f64 + 1.0)).sqrt(),
+    };
+    let solution = Solution::of_sandwich(theta, sandwich, replicas, seed)?;
+    Ok(Solution {
+        gap: Some(gap),
+        warnings,
+        undetermined: minimum.undetermined,
+        linearisation,
+        ..solution
+    })
+}

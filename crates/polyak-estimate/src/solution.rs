@@ -1,0 +1,302 @@
+use std::fmt;
+
+use faer::Mat;
+use polyak_engine::{Bootstrap, Interval, IntervalKind};
+
+use crate::common::{moved, multiplier};
+use crate::error::{Error, Result, require, require_length};
+use crate::linalg::{Eigen, as_columns, columns, largest, normals, ratio};
+use crate::undetermined::Undetermined;
+use crate::warning::Warning;
+
+/// An estimate with its errors, its gap and its warnings. It prints as a table.
+#[derive(Debug, Clone)]
+pub struct Solution {
+    pub(crate) theta: Vec<f64>,
+    pub(crate) bootstrap: Bootstrap,
+    pub(crate) widening: Option<Widening>,
+    pub(crate) gap: Option<f64>,
+    pub(crate) warnings: Vec<Warning>,
+    pub(crate) undetermined: Option<Undetermined>,
+    pub(crate) linearisation: Option<[Mat<f64>; 2]>,
+}
+
+/// What a sandwich's intervals allow for: that few rows may decide a coordinate, and that the fit
+/// has used some rows up. A stream's intervals are the engine's own.
+#[derive(Debug, Clone)]
+pub(crate) struct Widening {
+    effective_rows: Vec<f64>,
+    stretch: f64,
+}
+
+pub(crate) struct Sandwich {
+    /// L, where the covariance is LLᵀ.
+    pub(crate) root: Mat<f64>,
+    pub(crate) effective_rows: Vec<f64>,
+    pub(crate) stretch: f64,
+}
+
+impl Solution {
+    /// With normal replicas, whose own mean and covariance are exactly the estimate and the sandwich.
+    pub(crate) fn of_sandwich(
+        estimate: Vec<f64>,
+        sandwich: Sandwich,
+        replicas: usize,
+        seed: u64,
+    ) -> Result<Self> {
+        let Sandwich {
+            root,
+            effective_rows,
+            stretch,
+        } = sandwich;
+        let rank = root.ncols();
+        let count = replicas.max(2 * rank);
+        let mut draws = as_columns(&normals(seed, count * rank), count).to_owned();
+        for column in draws.col_iter_mut() {
+            let mean = column.sum() / count as f64;
+            column.iter_mut().for_each(|draw| *draw -= mean);
+        }
+        let scatter = Eigen::new(&(draws.transpose() * &draws / (count as f64 - 1.0)))?;
+        let whitening =
+            scatter.weighted(|value| value.sqrt().recip()) * scatter.vectors.transpose();
+        let deviations = root * whitening * draws.transpose();
+        let replicas = columns(&deviations).flat_map(|deviation| moved(&estimate, 1.0, deviation));
+        Ok(Self {
+            widening: Some(Widening {
+                effective_rows,
+                stretch,
+            }),
+            ..Self::of_bootstrap(
+                Bootstrap::new(estimate.clone(), replicas.collect()).map_err(Error::from)?,
+            )
+        })
+    }
+
+    pub(crate) fn of_bootstrap(bootstrap: Bootstrap) -> Self {
+        Self {
+            theta: bootstrap.estimate().to_vec(),
+            bootstrap,
+            widening: None,
+            gap: None,
+            warnings: Vec::new(),
+            undetermined: None,
+            linearisation: None,
+        }
+    }
+
+    /// The estimate: of θ, or of the functions that were asked for.
+    pub fn estimate(&self) -> &[f64] {
+        self.bootstrap.estimate()
+    }
+
+    /// θ itself, also where the estimate is of functions of it.
+    pub fn theta(&self) -> &[f64] {
+        &self.theta
+    }
+
+    /// The measured distance from the exact optimum, in standard errors. A stream has none, since its
+    /// samples cannot be read again.
+    pub fn gap(&self) -> Option<f64> {
+        self.gap
+    }
+
+    /// What bears on the numbers. A clean fit has none.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+
+    /// For each coordinate, whether the rows do not determine it.
+    pub fn withheld(&self) -> Vec<bool> {
+        let none = || vec![false; self.bootstrap.dim()];
+        self.undetermined
+            .as_ref()
+            .map_or_else(none, Undetermined::coordinates)
+    }
+
+    fn unless_withheld<T>(&self, values: impl IntoIterator<Item = T>) -> Vec<Option<T>> {
+        let values = values.into_iter().zip(self.withheld());
+        values
+            .map(|(value, withheld)| (!withheld).then_some(value))
+            .collect()
+    }
+
+    /// Each coordinate's standard error, or `None` for one that the rows do not determine.
+    pub fn std_errors(&self) -> Vec<Option<f64>> {
+        let none = |_| vec![None; self.bootstrap.dim()];
+        self.bootstrap
+            .std_errors()
+            .map_or_else(none, |errors| self.unless_withheld(errors))
+    }
+
+    /// An interval for each coordinate, or `None` for one that the rows do not determine. It is the
+    /// estimate ± a multiple of the standard error, which grows where few rows or clusters decide.
+    ///
+    /// # Errors
+    /// Unless 0 < `level` < 1, or for a stream with fewer than two replicas.
+    pub fn intervals(&self, level: f64) -> Result<Vec<Option<Interval>>, Error> {
+        let plain = self.bootstrap.intervals(level, IntervalKind::Normal)?;
+        let Some(Widening {
+            effective_rows,
+            stretch,
+        }) = &self.widening
+        else {
+            return Ok(self.unless_withheld(plain));
+        };
+        let errors = self.bootstrap.std_errors()?;
+        Ok(
+            self.unless_withheld(self.estimate().iter().enumerate().map(|(j, estimate)| {
+                let reach = errors[j] * stretch * multiplier(level, effective_rows[j]);
+                Interval {
+                    lower: estimate - reach,
+                    upper: estimate + reach,
+                }
+            })),
+        )
+    }
+
+    /// The replicas, for the engine's bands, balls, ellipsoids and covariance. For rows that can be
+    /// read again they are normal, with exactly the sandwich's covariance.
+    ///
+    /// # Errors
+    /// [`Error::Undetermined`] if a coordinate is withheld: [`map`](Self::map) to what is not.
+    pub fn bootstrap(&self) -> Result<&Bootstrap, Error> {
+        self.undetermined
+            .as_ref()
+            .map_or(Ok(&self.bootstrap), |_| Err(Error::Undetermined))
+    }
+
+    /// The replicas even so, for the Python package, which withholds by itself.
+    #[doc(hidden)]
+    pub fn unchecked_bootstrap(&self) -> &Bootstrap {
+        &self.bootstrap
+    }
+
+    /// G, the Jacobian of the mean gradient, and Σ_ξ, the covariance of a row's gradient, both at the
+    /// estimate. With them `polyak-theory` says how many rows a wanted width needs.
+    ///
+    /// `None` unless every direction has noise, and this is a fit of θ to rows that were at hand.
+    pub fn linearisation(&self) -> Option<(&Mat<f64>, &Mat<f64>)> {
+        self.linearisation
+            .as_ref()
+            .map(|[jacobian, noise]| (jacobian, noise))
+    }
+
+    /// The solution for some smooth functions of the estimate. Those that change along an undetermined
+    /// direction are withheld, and the others are not, whatever coordinates they use.
+    ///
+    /// # Errors
+    /// If the function's values are none, differ in number, or are not finite at some replica.
+    pub fn map(&self, mut function: impl FnMut(&[f64]) -> Vec<f64>) -> Result<Self, Error> {
+        let estimate = function(self.estimate());
+        let count = estimate.len();
+        require(
+            "the number of the function's values",
+            count as f64,
+            count > 0,
+            "at least 1",
+        )?;
+        let mut checked = |theta: &[f64]| {
+            let values = function(theta);
+            require_length("the function's value", values.len(), count).map(|()| values)
+        };
+        let replicas = self
+            .bootstrap
+            .replicas()
+            .chunks_exact(self.bootstrap.dim())
+            .map(&mut checked);
+        let replicas = replicas.collect::<Result<Vec<_>, _>>()?.concat();
+        let bootstrap = Bootstrap::new(estimate, replicas)?;
+        let undetermined = match &self.undetermined {
+            Some(it) => {
+                let withheld =
+                    it.changes(self.estimate(), &self.bootstrap.std_errors()?, checked)?;
+                Undetermined::of_coordinates(it.lack, &withheld, &bootstrap.std_errors()?)
+            }
+            None => None,
+        };
+        Ok(Self {
+            theta: self.theta.clone(),
+            widening: self
+                .widening
+                .as_ref()
+                .map(|it| it.mapped(&self.bootstrap, &bootstrap)),
+            bootstrap,
+            gap: self.gap,
+            warnings: self.warnings.clone(),
+            undetermined,
+            linearisation: None,
+        })
+    }
+}
+
+impl Widening {
+    /// A function that shares ρ² of its variance with a coordinate has ρ⁴ of that one's 1/ν.
+    fn mapped(&self, old: &Bootstrap, new: &Bootstrap) -> Self {
+        let standardised = |of: &Bootstrap| {
+            let mut replicas = as_columns(of.replicas(), of.dim()).transpose().to_owned();
+            for (mut column, estimate) in replicas.col_iter_mut().zip(of.estimate()) {
+                column
+                    .as_mut()
+                    .iter_mut()
+                    .for_each(|value| *value -= estimate);
+                let length = column.norm_l2();
+                column
+                    .iter_mut()
+                    .for_each(|value| *value = ratio(*value, length));
+            }
+            replicas
+        };
+        let correlations = standardised(old).transpose() * standardised(new);
+        let most = largest(self.effective_rows.iter().copied());
+        let effective = |correlations: &[f64]| {
+            let shares = correlations
+                .iter()
+                .zip(&self.effective_rows)
+                .map(|(rho, rows)| rho.powi(4) / rows);
+            largest(shares).recip().clamp(2.0, most.max(2.0))
+        };
+        Self {
+            effective_rows: columns(&correlations).map(effective).collect(),
+            stretch: self.stretch,
+        }
+    }
+}
+
+impl fmt::Display for Solution {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let heading =
+            ["estimate", "std. error", "lower 95%", "upper 95%"].map(|it| format!("{it:>13}"));
+        write!(f, "{:5}{}", "", heading.concat())?;
+        let intervals = self.intervals(0.95).unwrap_or_default();
+        for (j, (&estimate, error)) in self.estimate().iter().zip(self.std_errors()).enumerate() {
+            // Down to the standard error's third digit.
+            let place = error
+                .filter(|it| it.is_normal())
+                .map_or(-4.0, |it| it.log10().floor() - 2.0);
+            let interval = intervals.get(j).copied().flatten();
+            write!(f, "\n{j:<5}")?;
+            for value in [
+                Some(estimate),
+                error,
+                interval.map(|it| it.lower),
+                interval.map(|it| it.upper),
+            ] {
+                let cell =
+                    value.map_or("-".to_owned(), |value| match (-9.0..6.0).contains(&place) {
+                        true => format!("{value:.0$}", (-place).max(0.0) as usize),
+                        false => format!("{value:.4e}"),
+                    });
+                write!(f, " {cell:>12}")?;
+            }
+        }
+        if let Some(gap) = self.gap {
+            let gap = (100.0 * gap).ceil().max(1.0) / 100.0;
+            write!(
+                f,
+                "\n\nGap: within {gap} standard errors of the exact optimum"
+            )?;
+        }
+        (self.warnings.iter())
+            .try_for_each(|warning| write!(f, "\nWarning ({}): {warning}", warning.code()))
+    }
+}
