@@ -6,8 +6,8 @@ use crate::common::dot;
 use crate::differences::{self, Difference, RUNGS, SMOOTH, USABLE, first_step};
 use crate::error::Result;
 use crate::linalg::{
-    Eigen, beside, columns, from_columns, inverse, largest, norm, ratio, rescaled, scaled, symmetrised,
-    times, transposed_times, zip_with,
+    Eigen, beside, columns, from_columns, inverse, largest, norm, ratio, rescaled, scaled,
+    symmetrised, times, transposed_times, zip_with,
 };
 use crate::subset::Subset;
 use crate::whitening::Whitening;
@@ -56,7 +56,10 @@ impl Curvature {
 
     /// With more directions, whose `products` are known better than the others' are along them.
     pub(crate) fn extended(&self, directions: &Mat<f64>, products: &Mat<f64>) -> Result<Self> {
-        let (basis, products) = (beside(&self.basis, directions), beside(&self.products, products));
+        let (basis, products) = (
+            beside(&self.basis, directions),
+            beside(&self.products, products),
+        );
         let mut jacobian = basis.transpose() * &products;
         if self.shape == Shape::Bowl {
             for k in self.basis.ncols()..basis.ncols() {
@@ -66,7 +69,12 @@ impl Curvature {
         Self::of_jacobian(basis, products, jacobian, ASYMMETRY)
     }
 
-    fn of_jacobian(basis: Mat<f64>, products: Mat<f64>, jacobian: Mat<f64>, least_asymmetry: f64) -> Result<Self> {
+    fn of_jacobian(
+        basis: Mat<f64>,
+        products: Mat<f64>,
+        jacobian: Mat<f64>,
+        least_asymmetry: f64,
+    ) -> Result<Self> {
         let rank = jacobian.nrows();
         let reach = |k| largest((0..rank).flat_map(|l| [jacobian[(k, l)], jacobian[(l, k)]]));
         let factor = |k| {

@@ -163,8 +163,9 @@ pub(super) fn descend(rows: &Subset, start: &[f64], theta: Vec<f64>) -> Result<M
     }
 
     let (units, vanished) = point.units(&first);
-    let suspect = gap.is_nan() || gap > 0.1 || largest(zip_with(&point.sizes, &first, ratio)) < 1e-8;
- if suspect && keeps_fading(rows, &point.theta, start, &vec![true; rows.dim])? {
+    let suspect =
+        gap.is_nan() || gap > 0.1 || largest(zip_with(&point.sizes, &first, ratio)) < 1e-8;
+    if suspect && keeps_fading(rows, &point.theta, start, &vec![true; rows.dim])? {
         return Err(Obstacle::Separation.into());
     }
     if gap.is_nan() || gap > 0.1 {

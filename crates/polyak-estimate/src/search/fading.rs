@@ -53,8 +53,14 @@ pub(super) fn within_rounding(
 
 /// Whether the gradients in the `chosen` coordinates shrink and shrink, and the loss never rises, as
 /// those coordinates go on in the direction that they have come from `start`.
-pub(crate) fn keeps_fading(rows: &Subset, theta: &[f64], start: &[f64], chosen: &[bool]) -> Result<bool> {
-    let onward = Vec::from_iter((0..rows.dim).map(|j| f64::from(chosen[j]) * (theta[j] - start[j])));
+pub(crate) fn keeps_fading(
+    rows: &Subset,
+    theta: &[f64],
+    start: &[f64],
+    chosen: &[bool],
+) -> Result<bool> {
+    let onward =
+        Vec::from_iter((0..rows.dim).map(|j| f64::from(chosen[j]) * (theta[j] - start[j])));
     let size = |point: &[f64]| -> Result<f64> {
         let sizes = changes(rows, point, &[])?.concat();
         Ok((0..rows.dim).filter(|&j| chosen[j]).map(|j| sizes[j]).sum())

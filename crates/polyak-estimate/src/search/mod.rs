@@ -78,7 +78,9 @@ fn fit(rows: &Subset, start: &[f64], pilot: Option<Minimum>) -> Result<Minimum> 
     sanity::require_finite(rows, start)?;
     let mut newton = Newton::new(rows, start, start.to_vec(), Stencil::default());
     let smooth = newton.descend();
-    let Newton { theta, lopsided, .. } = newton;
+    let Newton {
+        theta, lopsided, ..
+    } = newton;
     // Noise in proportion to θ does not show at a start of zero.
     sanity::require_repeatable(rows, &theta)?;
     let obstacle = match smooth {
@@ -89,16 +91,25 @@ fn fit(rows: &Subset, start: &[f64], pilot: Option<Minimum>) -> Result<Minimum> 
                 false => Ok(minimum),
             };
         }
-        Err(Halt::Estimate(Error::NoMinimum(obstacle @ (Obstacle::Stalled | Obstacle::Saddle)))) => obstacle,
+        Err(Halt::Estimate(Error::NoMinimum(
+            obstacle @ (Obstacle::Stalled | Obstacle::Saddle),
+        ))) => obstacle,
         Err(error) => return Err(error),
     };
     sanity::require_true_products_at(rows, start)?;
     match rescue(rows, start, theta.clone()) {
-        Err(Halt::Estimate(Error::NoMinimum(Obstacle::Stalled | Obstacle::Ties))) if lopsided => Err(Obstacle::Separation.into()),
+        Err(Halt::Estimate(Error::NoMinimum(Obstacle::Stalled | Obstacle::Ties))) if lopsided => {
+            Err(Obstacle::Separation.into())
+        }
         Err(Halt::Estimate(Error::NoMinimum(Obstacle::Stalled))) => {
             let sizes = Moments::new(rows, &theta)?.ok_or(obstacle)?.sizes();
             let reach = scaled(0.01, &moved(&theta, -1.0, start));
-            Err(if has_jumps(rows, &theta, &reach, &sizes)? { Obstacle::Ties } else { obstacle }.into())
+            Err(if has_jumps(rows, &theta, &reach, &sizes)? {
+                Obstacle::Ties
+            } else {
+                obstacle
+            }
+            .into())
         }
         result => result,
     }

@@ -57,7 +57,8 @@ impl<'a> Newton<'a> {
             damping: Damping::COLD,
             warm: false,
             peaks: vec![0.0; rows.dim],
-            lopsided: false, concave_at_first: None,
+            lopsided: false,
+            concave_at_first: None,
         }
     }
 
@@ -100,18 +101,16 @@ impl<'a> Newton<'a> {
         };
         let (everything, origin) = (vec![true; self.rows.dim], vec![0.0; self.rows.dim]);
         let fades = |from| fading::keeps_fading(self.rows, &self.theta, from, &everything);
-        Err(Halt::from(
-            if fades(self.start)? || fades(&origin)? {
-                Obstacle::Separation
-            } else if self.concave_at_first == Some(true)
-                && obstacle != Obstacle::Saddle
-                && self.is_far_out()?
-            {
-                Obstacle::Unbounded
-            } else {
-                obstacle
-            },
-        ))
+        Err(Halt::from(if fades(self.start)? || fades(&origin)? {
+            Obstacle::Separation
+        } else if self.concave_at_first == Some(true)
+            && obstacle != Obstacle::Saddle
+            && self.is_far_out()?
+        {
+            Obstacle::Unbounded
+        } else {
+            obstacle
+        }))
     }
 
     /// Whether the loss still falls on the line from the start, as far again beyond θ.
@@ -219,7 +218,9 @@ impl<'a> Newton<'a> {
         self.peaks = zip_with(&self.peaks, &sizes, f64::max);
         let shares = zip_with(&sizes, &self.peaks, ratio);
         let greatest = largest(shares.iter().copied());
-        self.lopsided |= shares.iter().any(|&share| share > 0.0 && share < 1e-4 * greatest);
+        self.lopsided |= shares
+            .iter()
+            .any(|&share| share > 0.0 && share < 1e-4 * greatest);
         if whitening.gap(rows, &moments.mean) <= tolerance(rows) {
             return Ok(whitening);
         }

@@ -15,8 +15,8 @@ use crate::curvature::Curvature;
 use crate::differences::{self, Difference, SMOOTH, first_step};
 use crate::error::{Obstacle, Result};
 use crate::linalg::{
-    Eigen, columns, from_columns, largest, ratio, rescaled, symmetrised, times,
-    transposed_times, zip_with,
+    Eigen, columns, from_columns, largest, ratio, rescaled, symmetrised, times, transposed_times,
+    zip_with,
 };
 use crate::subset::Subset;
 use crate::undetermined::{Lack, Undetermined};

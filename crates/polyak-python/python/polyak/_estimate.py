@@ -72,7 +72,9 @@ def estimate(
     settings = {"seed": seed, "replicas": replicas}
     # The search tries points at which a gradient overflows, and expects it to.
     with np.errstate(all="ignore"):
-        solution = Solution(_polyak.estimate(rows, first, labels, None if dense else slopes, settings))
+        solution = Solution(
+            _polyak.estimate(rows, first, labels, None if dense else slopes, settings)
+        )
     if chosen and dense:
         solution = solution.map(lambda theta: [_value(function(theta)) for function in chosen])
     for warning in solution.warnings:

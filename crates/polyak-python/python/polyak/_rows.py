@@ -24,7 +24,9 @@ class Rows:
         counts: set[int] = set()
         _each(self._data, lambda part: counts.add(_count(part)))
         if len(counts) != 1:
-            raise ValueError(f"the parts of data have {sorted(counts)} rows, but must have one number")
+            raise ValueError(
+                f"the parts of data have {sorted(counts)} rows, but must have one number"
+            )
         (self.count,) = counts
 
     def take(self, chosen: _Chosen) -> object:
@@ -47,7 +49,9 @@ class Rows:
             numbers: dict[object, int] = {}
             codes = np.array([numbers.setdefault(label, len(numbers)) for label in labels])
             distinct = list(numbers)
-            missing = any(label is None or str(label) in ("nan", "NaT", "<NA>") for label in distinct)
+            missing = any(
+                label is None or str(label) in ("nan", "NaT", "<NA>") for label in distinct
+            )
         else:
             missing = bool((labels != labels).any())
             codes = np.unique(labels, return_inverse=True)[1]
