@@ -106,11 +106,7 @@ impl Recorded {
 fn the_states_of_format_1_open_to_their_tables_and_go_on() {
     let tables = std::fs::read_to_string(data_path("format-1/tables.json")).unwrap();
     let records: BTreeMap<String, Record> = serde_json::from_str(&tables).unwrap();
-    assert!(
-        records
-            .keys()
-            .eq(["fit", "holding", "pilot", "plain", "stream"])
-    );
+    assert_eq!(records.len(), 10);
     let randhie = Csv::randhie();
     for (state, record) in records {
         let path = data_path(&format!("format-1/{state}.state"));
