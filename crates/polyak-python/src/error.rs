@@ -2,7 +2,7 @@
 
 use polyak_engine::save::SaveError;
 use polyak_engine::schedule::ScheduleError;
-use polyak_regress::ErrorKind;
+use polyak_regress::{ErrorKind, Notation};
 use pyo3::exceptions::{PyArithmeticError, PyOSError, PyValueError};
 use pyo3::prelude::*;
 
@@ -25,30 +25,6 @@ impl Exception {
     }
 }
 
-/// The command's flags that messages mention, and how Python spells them.
-const FLAGS: [(&str, &str); 11] = [
-    ("--cluster", "`cluster`"),
-    ("--decimal", "`decimal`"),
-    ("--delimiter", "`delimiter`"),
-    ("--encoding", "`encoding`"),
-    ("--family", "`family`"),
-    ("--levels", "`levels`"),
-    ("--memory", "`memory`"),
-    ("--na", "`na`"),
-    ("--skip", "`skip`"),
-    ("--stream or --resume", "a stream"),
-    ("--stream", "a stream"),
-];
-
-/// A message of the regression, with keywords in place of the command's flags.
-pub(crate) fn in_python_terms(message: impl ToString) -> String {
-    FLAGS
-        .iter()
-        .fold(message.to_string(), |message, (flag, keyword)| {
-            message.replace(&format!(" {flag}"), &format!(" {keyword}"))
-        })
-}
-
 impl From<Exception> for PyErr {
     fn from(exception: Exception) -> Self {
         exception.0
@@ -63,7 +39,7 @@ impl From<PyErr> for Exception {
 
 impl From<polyak_regress::Error> for Exception {
     fn from(error: polyak_regress::Error) -> Self {
-        let message = in_python_terms(&error);
+        let message = error.worded(Notation::Keywords);
         match error.kind() {
             ErrorKind::Io => Self::os(message),
             ErrorKind::Fit => Self::arithmetic(message),

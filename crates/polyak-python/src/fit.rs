@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use numpy::PyArray1;
-use polyak_regress::{IntervalKind, Term};
+use polyak_regress::{IntervalKind, Notation, Term};
 use pyo3::prelude::*;
 
 use crate::arrays::{self, Matrix};
-use crate::error::{Exception, Result, in_python_terms};
+use crate::error::{Exception, Result};
 use crate::input::Input;
 use crate::options::Options;
 use crate::{job, summary};
@@ -103,15 +103,9 @@ impl Fit {
     /// Each warning's message, code and terms.
     #[getter]
     fn warnings(&self) -> Vec<(String, &'static str, Vec<String>)> {
-        let warnings = self.0.warnings().iter();
+        let warnings = self.0.warnings_in(Notation::Keywords).into_iter();
         warnings
-            .map(|it| {
-                (
-                    in_python_terms(&it.message),
-                    it.code.as_str(),
-                    it.terms.clone(),
-                )
-            })
+            .map(|it| (it.message, it.code.as_str(), it.terms))
             .collect()
     }
 
@@ -190,7 +184,7 @@ impl Fit {
         })?;
         let shape = [values.len() / 4, 4];
         let values = numpy::PyArrayMethods::reshape(&PyArray1::from_vec(py, values), shape)?;
-        Ok((values, problems, first.map(in_python_terms)))
+        Ok((values, problems, first))
     }
 }
 

@@ -1,9 +1,9 @@
 //! The coefficient table that the command prints too.
 
-use polyak_regress::{Fit, IntervalKind, Term, WarningCode};
+use polyak_regress::{Fit, IntervalKind, Notation, Term, WarningCode};
 use polyak_report::{Coefficient, CoefficientTable};
 
-use crate::error::{Exception, Result, in_python_terms};
+use crate::error::{Exception, Result};
 
 pub(crate) struct View {
     pub(crate) level: f64,
@@ -46,8 +46,8 @@ pub(crate) fn table(fit: &Fit, terms: &[Term], view: &View) -> Result<Coefficien
         table = table.fact(name, value);
     }
     let warnings = fit
-        .warnings()
-        .iter()
-        .map(|warning| in_python_terms(&warning.message));
+        .warnings_in(Notation::Keywords)
+        .into_iter()
+        .map(|it| it.message);
     Ok(warnings.fold(table, CoefficientTable::warning))
 }

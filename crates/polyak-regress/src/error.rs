@@ -1,4 +1,5 @@
 use polyak_engine::save::SaveError;
+use polyak_table::Notation;
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -8,6 +9,8 @@ pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 pub struct Error {
     kind: ErrorKind,
     message: String,
+    /// The message with keywords in place of the command's flags.
+    in_keywords: String,
 }
 
 /// What an [`Error`] blames.
@@ -39,9 +42,25 @@ impl Error {
         self.kind == ErrorKind::Usage
     }
 
+    /// The message, with any setting that it names written as a flag or as a keyword.
+    pub fn worded(&self, notation: Notation) -> String {
+        match notation {
+            Notation::Flags => self.message.clone(),
+            _ => self.in_keywords.clone(),
+        }
+    }
+
+    pub(crate) fn naming(kind: ErrorKind, message: impl Fn(Notation) -> String) -> Self {
+        Self {
+            kind,
+            message: message(Notation::Flags),
+            in_keywords: message(Notation::Keywords),
+        }
+    }
+
     fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         let message = message.into();
-        Self { kind, message }
+        Self::naming(kind, |_| message.clone())
     }
 
     pub(crate) fn usage(message: impl Into<String>) -> Self {
@@ -71,8 +90,8 @@ impl Error {
     }
 
     /// The same error, with advice after its message.
-    pub(crate) fn with_note(self, note: impl std::fmt::Display) -> Self {
-        Self::new(self.kind, format!("{self}; {note}"))
+    pub(crate) fn with_note(self, note: impl Fn(Notation) -> String) -> Self {
+        Self::naming(self.kind, |it| format!("{}; {}", self.worded(it), note(it)))
     }
 
     pub(crate) fn cancelled() -> Self {
@@ -83,12 +102,13 @@ impl Error {
 impl From<polyak_table::Error> for Error {
     fn from(error: polyak_table::Error) -> Self {
         use polyak_table::ErrorKind as Table;
-        match error.kind() {
-            Table::Formula | Table::Setting => Self::usage(error.to_string()),
-            Table::Io => Self::io(error.to_string()),
-            Table::Cancelled => Self::cancelled(),
-            _ => Self::data(error.to_string()),
-        }
+        let kind = match error.kind() {
+            Table::Formula | Table::Setting => ErrorKind::Usage,
+            Table::Io => ErrorKind::Io,
+            Table::Cancelled => return Self::cancelled(),
+            _ => ErrorKind::Data,
+        };
+        Self::naming(kind, |notation| error.worded(notation))
     }
 }
 

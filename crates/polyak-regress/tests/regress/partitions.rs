@@ -152,3 +152,32 @@ fn a_plain_fit_cannot_be_partitioned() {
     let options = linear("y ~ x").plain(1.0, 0.0, 0.75).build().unwrap();
     assert!(Driver::new(&options, 2).unwrap_err().is_usage());
 }
+
+#[test]
+fn a_message_from_another_release_is_refused_by_name() {
+    use polyak_engine::save::Format;
+    use polyak_regress::{Options, partition};
+
+    let options = Options::builder("y ~ x").build().unwrap();
+    for (version, release) in [(1, "0.1.0"), (2, "7.3.1")] {
+        let message = |mark| {
+            Format::new(mark, "message", version)
+                .encode(&(release, 0))
+                .unwrap()
+        };
+        let rows = polyak_regress::Source::reader("rows.csv", &b"y,x\n1,2\n"[..]);
+        let by_worker = partition::run(&message(*b"polyakTK"), 0, rows).unwrap_err();
+        let by_driver = Driver::new(&options, 1)
+            .unwrap()
+            .advance(&[message(*b"polyakSM")])
+            .unwrap_err();
+        for error in [by_worker, by_driver] {
+            assert!(
+                error
+                    .to_string()
+                    .contains(&format!("comes from polyak {release}")),
+                "{error}"
+            );
+        }
+    }
+}

@@ -47,7 +47,11 @@ impl Printer {
             Format::Csv => csv::write(view, self.is_series, earlier.is_none(), out),
         });
         for warning in view.fit.warnings() {
-            let subject = (warning.code, warning.terms.clone());
+            // A series repeats a finding with new numbers, while each notice has words of its own.
+            let subject = match warning.code {
+                WarningCode::Reading => (warning.code, vec![warning.message.clone()]),
+                _ => (warning.code, warning.terms.clone()),
+            };
             if !self.warned.contains(&subject) {
                 console::tell(&format!("warning [{}]", warning.code), &warning.message);
                 self.warned.push(subject);

@@ -120,7 +120,7 @@ fn a_damaged_or_newer_state_is_refused_by_every_command() {
     let cases = [
         (state[..state.len() / 2].to_vec(), "truncated"),
         (changed(state.len() / 2, 1), "checksum"),
-        (changed(8, 3), "newer"),
+        (changed(8, 4), "newer"),
         (folder.read("data.csv"), "not a"),
         (Vec::new(), "bad.state"),
     ];

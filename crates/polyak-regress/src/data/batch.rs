@@ -1,0 +1,160 @@
+//! Standardised rows in memory.
+
+use std::ops::Range;
+
+use polyak_engine::Rows;
+use polyak_table::Block;
+use serde::{Deserialize, Serialize};
+
+use crate::data::scaling::Scaling;
+use crate::linalg::dot;
+
+/// Standardised rows. `offsets`, `weights` and `clusters` are empty where the model has none.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Batch {
+    pub(crate) dim: usize,
+    pub(crate) x: Vec<f64>,
+    pub(crate) y: Vec<f64>,
+    pub(crate) offsets: Vec<f64>,
+    pub(crate) weights: Vec<f64>,
+    pub(crate) clusters: Vec<u64>,
+    /// Each row's place in the order of the fit.
+    pub(crate) positions: Vec<u64>,
+}
+
+/// SplitMix64's finaliser: a bijection whose output looks uniform.
+pub(crate) fn scramble(mut bits: u64) -> u64 {
+    bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    bits ^ (bits >> 31)
+}
+
+fn extend<T: Copy>(to: &mut Vec<T>, optional: &[T], rows: &Range<usize>) {
+    to.extend_from_slice(optional.get(rows.clone()).unwrap_or_default());
+}
+
+impl Batch {
+    pub(crate) fn rows(&self) -> usize {
+        self.positions.len()
+    }
+
+    pub(crate) fn row(&self, i: usize) -> &[f64] {
+        &self.x[i * self.dim..][..self.dim]
+    }
+
+    pub(crate) fn weight(&self, i: usize) -> f64 {
+        self.weights.get(i).copied().unwrap_or(1.0)
+    }
+
+    pub(crate) fn offset(&self, i: usize) -> f64 {
+        self.offsets.get(i).copied().unwrap_or(0.0)
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.x.clear();
+        self.y.clear();
+        self.offsets.clear();
+        self.weights.clear();
+        self.clusters.clear();
+        self.positions.clear();
+    }
+
+    /// Appends some of a block's rows, of which the first has the given position.
+    pub(crate) fn append(
+        &mut self,
+        block: &Block,
+        rows: Range<usize>,
+        scaling: &Scaling,
+        first: u64,
+    ) {
+        self.dim = scaling.dim();
+        let x = &block.x()[rows.start * scaling.terms..rows.end * scaling.terms];
+        scaling.standardise(x, &mut self.x);
+        extend(&mut self.y, block.y(), &rows);
+        extend(
+            &mut self.offsets,
+            block.offsets().unwrap_or_default(),
+            &rows,
+        );
+        extend(
+            &mut self.weights,
+            block.weights().unwrap_or_default(),
+            &rows,
+        );
+        extend(
+            &mut self.clusters,
+            block.clusters().unwrap_or_default(),
+            &rows,
+        );
+        self.positions.extend(first..first + rows.len() as u64);
+    }
+
+    pub(crate) fn extend_from(&mut self, other: &Self, rows: Range<usize>) {
+        if rows.is_empty() {
+            return;
+        }
+        self.dim = other.dim;
+        extend(
+            &mut self.x,
+            &other.x,
+            &(rows.start * other.dim..rows.end * other.dim),
+        );
+        extend(&mut self.y, &other.y, &rows);
+        extend(&mut self.offsets, &other.offsets, &rows);
+        extend(&mut self.weights, &other.weights, &rows);
+        extend(&mut self.clusters, &other.clusters, &rows);
+        extend(&mut self.positions, &other.positions, &rows);
+    }
+
+    /// Appends rows that are still in the columns' own units.
+    pub(crate) fn extend_scaled(&mut self, raw: &Self, rows: Range<usize>, scaling: &Scaling) {
+        let start = self.x.len();
+        self.extend_from(raw, rows);
+        let x = self.x.split_off(start);
+        scaling.standardise(&x, &mut self.x);
+        self.dim = scaling.dim();
+    }
+
+    /// z = x·θ + offset for each row.
+    pub(crate) fn predictors(&self, theta: &[f64], out: &mut Vec<f64>) {
+        out.clear();
+        out.extend((0..self.rows()).map(|i| dot(self.row(i), theta) + self.offset(i)));
+    }
+
+    /// The key of row `i`'s bootstrap weights. A cluster's is the same in every shard, while the
+    /// fingerprint keeps different shards' rows independent.
+    pub(crate) fn key(&self, i: usize, fingerprint: u64) -> u64 {
+        let own = fingerprint.wrapping_add(self.positions[i]);
+        self.clusters.get(i).copied().unwrap_or(own)
+    }
+
+    pub(crate) fn keys(&self, fingerprint: u64, out: &mut Vec<u64>) {
+        out.clear();
+        out.extend((0..self.rows()).map(|i| self.key(i, fingerprint)));
+    }
+
+    /// The sum of the rows' hashes, of the outcome and the columns.
+    pub(crate) fn checksum(&self) -> u64 {
+        let mix = |hash: u64, value: &f64| hash.rotate_left(7).wrapping_add(value.to_bits());
+        let rows = self.x.chunks_exact(self.dim).zip(&self.y);
+        let hashes = rows.map(|(row, y)| scramble(row.iter().fold(y.to_bits(), mix)));
+        hashes.fold(0, u64::wrapping_add)
+    }
+
+    /// The rows as the kernel takes them.
+    pub(crate) fn for_kernel(&self) -> Rows<'_> {
+        let mut rows = Rows::new(&self.x, &self.y);
+        if !self.offsets.is_empty() {
+            rows = rows.offsets(&self.offsets);
+        }
+        self.weigh(rows)
+    }
+
+    /// Gives `rows` the prior weights, if there are any.
+    pub(crate) fn weigh<'a>(&'a self, rows: Rows<'a>) -> Rows<'a> {
+        match self.weights.is_empty() {
+            true => rows,
+            false => rows.prior_weights(&self.weights),
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! Turns what the passes measured into findings, and withholds the numbers that they spoil.
+
+use crate::data::{Columns, Scaling};
+use crate::diagnose::finding::{Cause, Finding};
+use crate::diagnose::ties::find_ties;
+use crate::diagnose::warning::WarningCode;
+use crate::solve::{CLOSE_ENOUGH, NewtonStep, Optimum};
+
+/// The gap that quantile loss may keep: its kink leaves the gradient some slack.
+const QUANTILE_GAP: f64 = 0.35;
+
+/// The share of a term's variance that may be hidden in rows of full leverage.
+const HIDDEN_SHARE: f64 = 0.2;
+
+/// Which of a term's numbers cannot be trusted.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Withheld {
+    Nothing,
+    Interval,
+    All,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Diagnosis {
+    /// One entry a term.
+    pub(crate) withheld: Vec<Withheld>,
+    pub(crate) findings: Vec<Finding>,
+}
+
+impl Diagnosis {
+    /// Knows only which terms are collinear.
+    pub(crate) fn new(names: &[String], scaling: &Scaling) -> Self {
+        let dropped: Vec<String> = scaling
+            .dropped()
+            .map(|(term, _)| names[term].clone())
+            .collect();
+        let collinear = (!dropped.is_empty()).then(|| Finding::new(Cause::Collinear, dropped));
+        Self {
+            withheld: scaling.spread(&vec![Withheld::Nothing; scaling.dim()], Withheld::All),
+            findings: collinear.into_iter().collect(),
+        }
+    }
+
+    /// Adds a finding, unless the rows before already raised its like.
+    pub(crate) fn note(&mut self, finding: Finding) {
+        if self.findings.iter().all(|it| it.code() != finding.code()) {
+            self.findings.push(finding);
+        }
+    }
+
+    pub(crate) fn note_jitter(&mut self, jitter: f64) {
+        // The Hessian of a separated fit is singular, and its terms are withheld already.
+        if jitter > 0.0
+            && self
+                .findings
+                .iter()
+                .all(|it| it.code() != WarningCode::Separation)
+        {
+            self.note(Finding::new(Cause::IllConditioned { jitter }, Vec::new()));
+        }
+    }
+}
+
+/// Adds to a diagnosis. Its measurements have one value for each kept column.
+pub(crate) struct Examiner<'a> {
+    pub(crate) diagnosis: &'a mut Diagnosis,
+    pub(crate) names: &'a [String],
+    pub(crate) scaling: &'a Scaling,
+}
+
+impl Examiner<'_> {
+    /// The place among the kept columns, and among the terms, of each term that is shown in full.
+    fn standing(&self) -> impl Iterator<Item = (usize, usize)> {
+        let kept = self.scaling.kept.iter().copied().enumerate();
+        kept.filter(|&(_, term)| self.diagnosis.withheld[term] == Withheld::Nothing)
+    }
+
+    pub(crate) fn largest(&self, gaps: &[f64]) -> f64 {
+        self.standing().map(|(j, _)| gaps[j]).fold(0.0, f64::max)
+    }
+
+    /// Blames `cause` for the standing terms whose kept column fails, and withholds them.
+    pub(crate) fn blame(&mut self, cause: Cause, what: Withheld, fails: impl Fn(usize) -> bool) {
+        let terms: Vec<_> = self.standing().filter(|&(j, _)| fails(j)).collect();
+        terms
+            .iter()
+            .for_each(|&(_, term)| self.diagnosis.withheld[term] = what);
+        if !terms.is_empty() {
+            let names = terms.iter().map(|&(_, term)| self.names[term].clone());
+            self.diagnosis
+                .findings
+                .push(Finding::new(cause, names.collect()));
+        }
+    }
+
+    /// `rows` and `clusters` are the shares of each term's variance that have full leverage.
+    pub(crate) fn examine(
+        &mut self,
+        last: &NewtonStep,
+        columns: &Columns,
+        rows: &[f64],
+        clusters: &[f64],
+    ) {
+        if last.is_perfect() {
+            self.diagnosis
+                .withheld
+                .iter_mut()
+                .for_each(|it| *it = Withheld::Interval.max(*it));
+            return self
+                .diagnosis
+                .note(Finding::new(Cause::PerfectFit, Vec::new()));
+        }
+        let separated = last.separated(columns);
+        self.blame(Cause::Separation, Withheld::All, |j| separated[j]);
+        self.blame(Cause::SingleRow, Withheld::Interval, |j| {
+            rows[j] > HIDDEN_SHARE
+        });
+        self.blame(Cause::SingleCluster, Withheld::Interval, |j| {
+            clusters[j] > HIDDEN_SHARE
+        });
+        self.diagnosis.note_jitter(last.jitter);
+    }
+
+    /// The checks that need passes over all of a fit's rows.
+    pub(crate) fn examine_whole(&mut self, Optimum { last, passes, .. }: &Optimum) {
+        let objective = last.evaluation.objective;
+        if !last.is_perfect()
+            && let Some((narrowing, ratio)) = find_ties(objective, &last.sums)
+        {
+            self.diagnosis
+                .note(Finding::new(Cause::Ties { narrowing, ratio }, Vec::new()));
+        }
+        if !last.is_still() {
+            let limit = objective.tau().map_or(CLOSE_ENOUGH, |_| QUANTILE_GAP);
+            let (passes, gap) = (*passes, self.largest(&last.gaps));
+            self.blame(
+                Cause::NotConverged { passes, gap, limit },
+                Withheld::Nothing,
+                |j| last.gaps[j] > limit,
+            );
+        }
+    }
+}

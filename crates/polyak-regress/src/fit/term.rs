@@ -1,0 +1,106 @@
+//! The plain data that a fit reports.
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::Result;
+use crate::settings::IntervalKind;
+use crate::variance::Quantity;
+
+/// One line of the table of coefficients. A number that a [warning](crate::Fit::warnings)
+/// withholds is `None`.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Term {
+    /// The name, as R gives it.
+    pub name: String,
+    /// The coefficient.
+    pub estimate: Option<f64>,
+    /// The replicas' standard deviation, or the HC0 standard error for the sandwich interval.
+    pub std_error: Option<f64>,
+    /// The interval's lower end.
+    pub lower: Option<f64>,
+    /// The interval's upper end.
+    pub upper: Option<f64>,
+    /// One minus the level at which the interval would just largest zero.
+    pub p_value: Option<f64>,
+    /// ν, the number of rows or clusters that effectively decide the term; under 100
+    /// replicas, at most their number. Plain fits and the sandwich interval do not count it.
+    pub effective_rows: Option<f64>,
+}
+
+impl Term {
+    /// The term as an odds or rate ratio: exp of the estimate and of the interval's ends, with the
+    /// delta method's standard error and the same p-value. A number that overflows is withheld.
+    #[must_use]
+    pub fn exponentiated(&self) -> Self {
+        let finite = |value: f64| value.is_finite().then_some(value);
+        let [estimate, lower, upper] =
+            [self.estimate, self.lower, self.upper].map(|value| finite(value?.exp()));
+        let std_error = estimate
+            .zip(self.std_error)
+            .and_then(|(ratio, error)| finite(ratio * error));
+        Self {
+            estimate,
+            std_error,
+            lower,
+            upper,
+            ..self.clone()
+        }
+    }
+
+    pub(crate) fn bare(name: &str, estimate: Option<f64>) -> Self {
+        Self {
+            name: name.to_owned(),
+            estimate,
+            std_error: None,
+            lower: None,
+            upper: None,
+            p_value: None,
+            effective_rows: None,
+        }
+    }
+
+    /// Fills in all but the name and the estimate.
+    pub(crate) fn set_interval(
+        &mut self,
+        quantity: &Quantity<'_>,
+        level: f64,
+        kind: IntervalKind,
+    ) -> Result<()> {
+        let (lower, upper, p_value) = quantity.interval(level, kind)?;
+        self.std_error = Some(quantity.std_error);
+        (self.lower, self.upper, self.p_value) = (Some(lower), Some(upper), p_value);
+        self.effective_rows = Some(quantity.effective_rows).filter(|rows| rows.is_finite());
+        Ok(())
+    }
+}
+
+/// How near a fit came to the exact optimum.
+///
+/// A gap is the Newton step that a pass over all the rows asks for, in HC0 standard errors, for
+/// the term where that is largest. Withheld terms do not count.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Convergence {
+    /// The gap at the last pass. Except under quantile loss that step was then taken, so the
+    /// estimate is nearer still.
+    pub gap: f64,
+    /// The gap at the first pass: that of the SGD average, or of the pilot where no SGD ran.
+    pub gap_before_closing: f64,
+    /// The number of closing passes.
+    pub passes: usize,
+    /// The number of rows in the pilot.
+    pub pilot_rows: u64,
+}
+
+/// The estimate after some of the rows, with one value a term and 0 for a withheld number.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct PathPoint {
+    /// The rows so far.
+    pub rows: u64,
+    /// The estimate from those rows.
+    pub estimate: Vec<f64>,
+    /// Its standard errors. A spooled fit scales the final ones by √(all rows/rows so far).
+    pub std_error: Vec<f64>,
+}

@@ -1,0 +1,111 @@
+//! One partition's part in a round.
+
+use polyak_table::{Counts, Source, Spool, Survey};
+
+use crate::data::{Batch, Columns, Moments, Raw, Scaling, Split, View, pilot_rows, scramble};
+use crate::error::{Error, Result};
+use crate::run::partition::message::{Reply, Request, Summary, Work};
+use crate::run::stages::Task;
+use crate::settings::Options;
+
+/// Does a [`Driver`](super::Driver)'s task on the partition numbered `index`, and returns its
+/// summary. It keeps nothing between calls, so it can be retried anywhere.
+///
+/// A partition must give the same rows in the same order in every round.
+///
+/// # Errors
+/// If the task is damaged, the index is past the last partition, or the rows cannot be read.
+pub fn run(task: &[u8], index: usize, source: Source) -> Result<Vec<u8>> {
+    let Request {
+        options,
+        round,
+        partitions,
+        work,
+        ..
+    } = Request::from_bytes(task)?;
+    if index >= partitions {
+        return Err(Error::usage(format!(
+            "the partition's index is {index}, but must be below {partitions}"
+        )));
+    }
+    let worker = Worker {
+        options: &options,
+        salt: scramble(index as u64 + 1),
+    };
+    let (counts, reply) = options.install(|| worker.answer(work, source))??;
+    let partitions = index..index + 1;
+    Summary {
+        round,
+        partitions,
+        counts,
+        reply,
+    }
+    .to_bytes()
+}
+
+struct Worker<'a> {
+    options: &'a Options,
+    /// Sets this partition's shuffle and bootstrap weights apart from the others'.
+    salt: u64,
+}
+
+impl Worker<'_> {
+    fn answer(&self, work: Work, source: Source) -> Result<(Counts, Reply)> {
+        let Work::Pass(design, task) = work else {
+            let survey = Survey::of(source, &self.options.model)?;
+            return Ok((survey.counts().clone(), Reply::Levels(vec![survey])));
+        };
+        let order = match *task {
+            Task::Moments | Task::Closing(..) => self.options.spool().file_order(),
+            Task::Pilot(_) | Task::Replicas(..) => {
+                self.options.spool().seed(self.options.seed() ^ self.salt)
+            }
+        };
+        let spool = Spool::with_design(source, &design, &order)?;
+        let raw = Raw::Spool(&spool);
+        let reply = match *task {
+            Task::Moments => Reply::Moments(Moments::of(
+                &raw.view(&Scaling::identity(design.dim())),
+                self.options.objective()?,
+            )?),
+            Task::Pilot(columns) => {
+                Reply::Sample(self.sample(&raw.view(&columns.scaling), &columns)?)
+            }
+            Task::Closing(scaling, evaluation) => {
+                Reply::Closing(evaluation.run(&raw.view(&scaling))?)
+            }
+            Task::Replicas(columns, mut plan) => {
+                let rows = raw.view(&columns.scaling);
+                let split = self.split(&rows, &columns)?;
+                let (pilot, rest) = split.of(&rows);
+                plan.fingerprint ^= self.salt;
+                // Each partition is preconditioned by its own Hessian: it may be unlike the others.
+                Reply::Replicas(
+                    plan.run(&columns.scaling, &pilot, &rest, || plan.hessian_of(&rest))?,
+                )
+            }
+        };
+        Ok((spool.counts().clone(), reply))
+    }
+
+    /// This partition gives the pilot its share of rows, rounded up. The driver holds them all,
+    /// so they are also limited to a quarter of the memory.
+    fn split(&self, rows: &View<'_>, columns: &Columns) -> Result<Split> {
+        let dim = columns.scaling.dim();
+        let affordable = (self.options.memory() / 4 / (8 * (dim + 5)))
+            .max(2000)
+            .max(2 * dim);
+        let pilot = pilot_rows(columns.rows, dim, self.options.tau()).min(affordable as u64);
+        let head = (u128::from(pilot) * u128::from(rows.rows())).div_ceil(u128::from(columns.rows));
+        Split::new(rows, head as u64, columns, self.options.objective()?)
+    }
+
+    fn sample(&self, rows: &View<'_>, columns: &Columns) -> Result<Batch> {
+        let (mut sample, split) = (Batch::default(), self.split(rows, columns)?);
+        let append = |to: &mut Batch, batch: &Batch| to.extend_from(batch, 0..batch.rows());
+        let (pilot, _) = split.of(rows);
+        pilot.fold(0, Batch::default, append, |part| append(&mut sample, &part))?;
+        sample.clusters.clear();
+        Ok(sample)
+    }
+}

@@ -1,0 +1,174 @@
+//! One pass over the rows for the exact loss and its derivatives at a point.
+
+use serde::{Deserialize, Serialize};
+
+use crate::data::{Batch, View};
+use crate::error::Result;
+use crate::family::{Objective, kernel};
+use crate::linalg::{Square, add_scaled, all_finite, dot};
+
+/// Predictors that differ by less than this share of their size are equal but for rounding.
+pub(crate) const ROUNDING: f64 = 64.0 * f64::EPSILON;
+
+/// What a kink's bandwidth is divided by, to see whether the density of the residuals is smooth.
+pub(crate) const NARROWINGS: [f64; 2] = [4.0, 16.0];
+
+/// What a pass is to measure.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Evaluation {
+    pub(crate) objective: Objective,
+    /// The width over which quantile loss is smoothed, or 0.
+    pub(crate) smoothing: f64,
+    pub(crate) point: Vec<f64>,
+    pub(crate) hessian: bool,
+    pub(crate) meat: bool,
+}
+
+/// Sums over rows with prior weight a, slope g and curvature h.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct LossSums {
+    pub(crate) loss: f64,
+    /// Σa·|loss|, the scale of the loss's rounding error.
+    pub(crate) loss_size: f64,
+    pub(crate) gradient: Vec<f64>,
+    /// The sandwich's Σa·h·xxᵀ and Σ(a·g)²·xxᵀ; empty unless asked for.
+    pub(crate) hessian: Square,
+    pub(crate) meat: Square,
+    /// Σa·h, Σa·exposure and Σ(a·g)².
+    pub(crate) curvature: f64,
+    pub(crate) mass: f64,
+    pub(crate) squares: f64,
+    /// Under quantile loss, Σa·h with narrower bandwidths.
+    pub(crate) narrow_curvatures: [f64; NARROWINGS.len()],
+    /// The largest |z|, and the largest distance in z from a row to its own best fit.
+    pub(crate) largest_predictor: f64,
+    pub(crate) misfit: f64,
+}
+
+impl Evaluation {
+    /// Asks for neither matrix, and for no smoothing.
+    pub(crate) fn new(objective: Objective, point: Vec<f64>) -> Self {
+        Self {
+            objective,
+            smoothing: 0.0,
+            point,
+            hessian: false,
+            meat: false,
+        }
+    }
+
+    pub(crate) fn run(&self, rows: &View<'_>) -> Result<LossSums> {
+        let mut total = self.zeros();
+        let add = |sums: &mut LossSums, batch: &Batch| self.add(sums, batch);
+        rows.fold(
+            2 * self.point.len().pow(2),
+            || self.zeros(),
+            add,
+            |part| total.absorb(&part),
+        )?;
+        total.hessian.mirror();
+        total.meat.mirror();
+        Ok(total)
+    }
+
+    pub(crate) fn with_matrices(self) -> Self {
+        Self {
+            hessian: true,
+            meat: true,
+            ..self
+        }
+    }
+
+    /// The Hessian alone, at the same point.
+    pub(crate) fn hessian_of(&self, rows: &View<'_>) -> Result<Square> {
+        let evaluation = Self {
+            hessian: true,
+            meat: false,
+            ..self.clone()
+        };
+        Ok(evaluation.run(rows)?.hessian)
+    }
+
+    fn zeros(&self) -> LossSums {
+        let matrix = |wanted: bool| Square::zeros(if wanted { self.point.len() } else { 0 });
+        LossSums {
+            gradient: vec![0.0; self.point.len()],
+            hessian: matrix(self.hessian),
+            meat: matrix(self.meat),
+            ..LossSums::default()
+        }
+    }
+
+    fn add(&self, sums: &mut LossSums, batch: &Batch) {
+        let (objective, has_link) = (self.objective, self.objective.has_link());
+        let mut curvatures = Vec::with_capacity(batch.rows());
+        let mut squares = Vec::with_capacity(batch.rows());
+        for (i, (row, &y)) in batch.x.chunks_exact(batch.dim).zip(&batch.y).enumerate() {
+            let (a, z) = (batch.weight(i), dot(row, &self.point) + batch.offset(i));
+            let local = objective.smoothed_at(z, y, self.smoothing);
+            sums.loss += a * local.value;
+            sums.loss_size += a * local.value.abs();
+            sums.mass += a * objective.exposure(batch.offset(i));
+            add_scaled(&mut sums.gradient, a * local.slope, row);
+            curvatures.push(a * local.curvature);
+            squares.push((a * local.slope).powi(2));
+            let misfit = if has_link {
+                local.slope / local.curvature
+            } else {
+                z - y
+            };
+            sums.misfit = sums.misfit.max(misfit.abs());
+            sums.largest_predictor = sums.largest_predictor.max(z.abs());
+            if objective.tau().is_some() {
+                let densities = NARROWINGS.map(|by| kernel(z - y, objective.bandwidth / by));
+                add_scaled(&mut sums.narrow_curvatures, a, &densities);
+            }
+        }
+        sums.curvature += curvatures.iter().sum::<f64>();
+        sums.squares += squares.iter().sum::<f64>();
+        if self.hessian {
+            sums.hessian.add_lower(&batch.x, &curvatures);
+        }
+        if self.meat {
+            sums.meat.add_lower(&batch.x, &squares);
+        }
+    }
+}
+
+impl LossSums {
+    pub(crate) fn absorb(&mut self, other: &Self) {
+        self.loss += other.loss;
+        self.loss_size += other.loss_size;
+        add_scaled(&mut self.gradient, 1.0, &other.gradient);
+        self.hessian.add_scaled(1.0, &other.hessian);
+        self.meat.add_scaled(1.0, &other.meat);
+        self.curvature += other.curvature;
+        self.mass += other.mass;
+        self.squares += other.squares;
+        add_scaled(&mut self.narrow_curvatures, 1.0, &other.narrow_curvatures);
+        self.largest_predictor = self.largest_predictor.max(other.largest_predictor);
+        self.misfit = self.misfit.max(other.misfit);
+    }
+
+    pub(crate) fn is_finite(&self) -> bool {
+        all_finite(&[self.loss, self.squares]) && self.hessian.is_finite() && self.meat.is_finite()
+    }
+
+    pub(crate) fn newton_step(&self, inverse_hessian: &Square) -> Vec<f64> {
+        inverse_hessian
+            .apply(&self.gradient)
+            .iter()
+            .map(|value| -value)
+            .collect()
+    }
+
+    /// h̄.
+    pub(crate) fn mean_curvature(&self) -> f64 {
+        self.curvature / self.mass
+    }
+
+    /// What a Newton decrement is divided by to become a squared distance in standard errors.
+    pub(crate) fn dispersion(&self) -> f64 {
+        self.squares / self.curvature
+    }
+}

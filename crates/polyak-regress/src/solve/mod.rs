@@ -1,0 +1,16 @@
+//! Finding the estimate: the pilot, the descent and the closing passes.
+
+mod closing;
+mod descent;
+mod evaluation;
+mod newton;
+mod pilot;
+mod prior;
+mod residuals;
+
+pub(crate) use closing::{CLOSE_ENOUGH, Closing, NewtonStep, Optimum};
+pub(crate) use descent::{Descent, Kernel, Preconditioner, Snapshots, Start, Tuning, descend};
+pub(crate) use evaluation::{Evaluation, LossSums, NARROWINGS};
+pub(crate) use pilot::Pilot;
+pub(crate) use prior::Prior;
+pub(crate) use residuals::{DENSITY_RATE, Residuals};

@@ -1,0 +1,159 @@
+//! The pilot: an exact fit of a sample, which gives SGD its start and its preconditioner.
+
+use crate::data::{Columns, View};
+use crate::error::Result;
+use crate::family::Shape;
+use crate::linalg::Square;
+use crate::settings::Options;
+use crate::solve::evaluation::{Evaluation, LossSums};
+use crate::solve::newton::{Penalty, minimise};
+use crate::solve::residuals::{DENSITY_RATE, Residuals, SMOOTHING_RATE};
+
+/// A loss that takes a scale from the residuals is refitted until the scale changes by less than
+/// this share, or this many times.
+const SETTLED: f64 = 0.05;
+const MAX_ROUNDS: usize = 20;
+
+/// A quantile pilot that holds every row is refitted this many times, each with a quarter of
+/// the smoothing.
+const SHARPENINGS: usize = 4;
+
+pub(crate) struct Pilot {
+    /// The estimate, and the loss with the scale that suits the pilot's rows.
+    pub(crate) evaluation: Evaluation,
+    pub(crate) hessian: Square,
+    /// The Hessian of one average row, h̄·XᵀX/n.
+    pub(crate) floor: Square,
+    pub(crate) rows: u64,
+}
+
+struct Solver<'a> {
+    rows: &'a View<'a>,
+    columns: &'a Columns,
+    options: &'a Options,
+    /// XᵀX/n.
+    average_row: Square,
+    evaluation: Evaluation,
+}
+
+impl Pilot {
+    pub(crate) fn fit(rows: &View<'_>, columns: &Columns, options: &Options) -> Result<Self> {
+        let mut point = vec![0.0; rows.dim()];
+        point[0] = columns.intercept.unwrap_or(0.0);
+        let objective = options.objective()?;
+        let mut solver = Solver {
+            rows,
+            columns,
+            options,
+            average_row: columns.gram.scaled((columns.rows as f64).recip()),
+            evaluation: Evaluation::new(objective, point),
+        };
+        let sums = match options.family().shape() {
+            Shape::Quadratic => solver.damped()?,
+            Shape::Linked => solver.with_ridge()?,
+            Shape::Kinked | Shape::Clipped => solver.with_scale()?,
+        };
+        Ok(Self {
+            evaluation: solver.evaluation,
+            floor: solver.average_row.scaled(sums.mean_curvature()),
+            hessian: sums.hessian,
+            rows: rows.rows(),
+        })
+    }
+
+    /// The first closing pass, at `point`. `sample` starts with random rows, whose residuals give
+    /// the loss the scale that suits all the rows.
+    pub(crate) fn first_closing_pass(
+        &self,
+        point: Vec<f64>,
+        sample: &View<'_>,
+        columns: &Columns,
+        options: &Options,
+    ) -> Result<Evaluation> {
+        let mut objective = self.evaluation.objective;
+        if let Some(tau) = objective.tau() {
+            objective.bandwidth =
+                Residuals::of(sample, &point)?.bandwidth(tau, columns.rows, DENSITY_RATE);
+        } else if objective.threshold().is_some() && options.threshold().is_none() {
+            objective.loss = Residuals::of(sample, &point)?.huber()?;
+        }
+        Ok(Evaluation {
+            objective,
+            smoothing: if self.rows == columns.rows {
+                self.evaluation.smoothing
+            } else {
+                0.0
+            },
+            point,
+            hessian: objective.family.shape() != Shape::Quadratic,
+            meat: true,
+        })
+    }
+}
+
+impl Solver<'_> {
+    fn damped(&mut self) -> Result<LossSums> {
+        minimise(
+            &mut self.evaluation,
+            self.rows,
+            Penalty::Damping(&self.average_row),
+        )
+    }
+
+    /// A ridge worth one average row, toward the intercept-only fit, keeps the pilot finite when
+    /// its few rows happen to be separated.
+    fn with_ridge(&mut self) -> Result<LossSums> {
+        let centre = self.evaluation.point.clone();
+        let matrix = self
+            .average_row
+            .scaled(self.evaluation.run(self.rows)?.mean_curvature());
+        minimise(
+            &mut self.evaluation,
+            self.rows,
+            Penalty::Quadratic(&matrix, &centre),
+        )
+    }
+
+    /// Alternates between the residuals' scale and the fit at that scale.
+    fn with_scale(&mut self) -> Result<LossSums> {
+        let mut scale = self.rescale()?;
+        let mut sums = self.damped()?;
+        for _ in 1..MAX_ROUNDS {
+            let earlier = std::mem::replace(&mut scale, self.rescale()?);
+            sums = self.damped()?;
+            if (scale / earlier - 1.0).abs() < SETTLED {
+                break;
+            }
+        }
+        // No SGD follows a pilot that holds every row, so it must undo the smoothing itself.
+        if self.options.tau().is_some() && self.rows.rows() == self.columns.rows {
+            let mut sharp = self.evaluation.clone();
+            for _ in 0..SHARPENINGS {
+                sharp.smoothing /= 4.0;
+                sharp.objective.bandwidth = sharp.smoothing;
+                minimise(&mut sharp, self.rows, Penalty::Damping(&self.average_row))?;
+            }
+            (self.evaluation.point, self.evaluation.smoothing) = (sharp.point, sharp.smoothing);
+        }
+        Ok(sums)
+    }
+
+    /// Sets the loss's scale from the residuals, and returns a measure of their spread.
+    fn rescale(&mut self) -> Result<f64> {
+        let residuals = Residuals::of(self.rows, &self.evaluation.point)?;
+        let objective = &mut self.evaluation.objective;
+        // Newton needs residuals near zero, where the loss curves.
+        if self.columns.intercept.is_some() {
+            self.evaluation.point[0] += residuals.quantile(objective.tau().unwrap_or(0.5));
+        }
+        if let Some(tau) = objective.tau() {
+            objective.bandwidth = residuals.bandwidth(tau, self.rows.rows(), SMOOTHING_RATE);
+            self.evaluation.smoothing = objective.bandwidth;
+            return Ok(objective.bandwidth);
+        }
+        if self.options.threshold().is_none() {
+            objective.loss = residuals.huber()?;
+        }
+        Ok(residuals.quantile(0.75) - residuals.quantile(0.25))
+    }
+}

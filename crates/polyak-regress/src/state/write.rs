@@ -1,0 +1,212 @@
+//! From the working types to format 2.
+
+use polyak_engine::save::Floats;
+
+use super::v2;
+use crate::diagnose::Finding;
+use crate::error::{Error, Result};
+use crate::fit::Estimate;
+use crate::linalg::Square;
+use crate::run::stream::Stream;
+use crate::run::stream::order::Window;
+use crate::run::stream::phase::Phase;
+use crate::settings::{Options, Settings};
+use crate::variance::{EffectiveRows, Tally};
+
+fn floats(values: &[f64]) -> Floats {
+    values.into()
+}
+
+fn matrix(square: &Square) -> Floats {
+    floats(&square.values)
+}
+
+impl From<&Options> for v2::Options {
+    fn from(options: &Options) -> Self {
+        // Every field is named, so that a new setting cannot be left out by oversight.
+        let Settings {
+            formula: _,
+            cluster: _,
+            weights: _,
+            interval: _,
+            temp_dir: _,
+            threads: _,
+            family,
+            tau,
+            threshold,
+            plain,
+            seed,
+            replicas,
+            levels,
+            level,
+            memory,
+        } = options.settings.clone();
+        Self {
+            model: options.model.clone(),
+            family: family.to_string(),
+            interval: options.interval().to_string(),
+            plain: plain.map(Into::into),
+            levels,
+            tau,
+            threshold,
+            replicas,
+            level,
+            seed,
+            memory,
+        }
+    }
+}
+
+impl From<&Estimate> for v2::Fit {
+    fn from(fit: &Estimate) -> Self {
+        let (scaling, information) = (&fit.scaling, fit.information.as_ref());
+        let finding = |Finding {
+                           cause,
+                           terms,
+                           shards,
+                           first_rows,
+                       }| v2::Finding {
+            cause,
+            terms,
+            shards,
+            first_rows,
+        };
+        Self {
+            options: fit.options().into(),
+            design: fit.problem.design.clone(),
+            counts: fit.problem.counts.clone(),
+            rows: fit.rows(),
+            scaling: v2::Scaling {
+                kept: scaling.kept.clone(),
+                centre: floats(&scaling.centre),
+                scale: floats(&scaling.scale),
+                aliases: floats(&scaling.aliases),
+            },
+            constants: v2::Constants {
+                threshold: fit.objective.threshold(),
+                bandwidth: fit.objective.bandwidth,
+                gamma: fit.tuning.gamma,
+                floor_share: fit.tuning.floor_share,
+            },
+            estimate: floats(&fit.theta),
+            replicas: floats(&fit.replicas),
+            hessian: information.map(|it| matrix(&it.hessian)),
+            gram: information.map(|it| matrix(&it.gram)),
+            sandwich: fit.sandwich.as_ref().map(matrix),
+            recursion: fit.recursion.clone(),
+            effective: (&fit.effective).into(),
+            withheld: fit.diagnosis.withheld.iter().map(|&it| it as u8).collect(),
+            findings: fit
+                .diagnosis
+                .findings
+                .iter()
+                .cloned()
+                .map(finding)
+                .collect(),
+            convergence: fit.convergence.map(|it| v2::Convergence {
+                gap: it.gap,
+                gap_before_closing: it.gap_before_closing,
+                passes: it.passes,
+                pilot_rows: it.pilot_rows,
+            }),
+            path: fit
+                .path
+                .iter()
+                .map(|it| (it.rows, floats(&it.estimate), floats(&it.std_error)))
+                .collect(),
+            fingerprints: fit.fingerprints.clone(),
+        }
+    }
+}
+
+impl From<&EffectiveRows> for v2::EffectiveRows {
+    fn from(effective: &EffectiveRows) -> Self {
+        let (sums, clusters): (Vec<f64>, _) = match &effective.sums {
+            Tally::Rows(powers) => ([&powers.first[..], &powers.second].concat(), None),
+            Tally::Clusters(it) => (
+                it.totals.values().flatten().copied().collect(),
+                Some(v2::Clusters {
+                    labels: it.totals.keys().copied().collect(),
+                    bucketed: it.bucketed,
+                    hashes: it.distinct.hashes(),
+                    used_up: floats(&it.used_up),
+                    leverage_share: it.leverage_share,
+                }),
+            ),
+        };
+        Self {
+            units: floats(&effective.units),
+            sums: sums.into(),
+            clusters,
+        }
+    }
+}
+
+/// Fails if the fit has, so that an earlier state is not overwritten.
+impl TryFrom<&Stream> for v2::Stream {
+    type Error = Error;
+
+    fn try_from(stream: &Stream) -> Result<Self> {
+        stream.phase.check(&stream.options)?;
+        let window = |window: &Window| {
+            let numbers = window
+                .columns
+                .iter()
+                .flat_map(|it| [it.mean, it.squares, it.low, it.high]);
+            (window.rows, Floats(numbers.collect()))
+        };
+        Ok(Self {
+            options: (&stream.options).into(),
+            input: stream.input.clone(),
+            counts_before: stream.counts_before.clone(),
+            origin: stream.origin.as_ref().map(|it| v2::Origin {
+                rows: it.rows,
+                kept: it.kept.clone(),
+                estimate: floats(&it.reference.estimate),
+                replicas: floats(&it.reference.replicas),
+            }),
+            order: stream.order.as_ref().map(|it| v2::RowOrder {
+                baseline: it.baseline,
+                windows: [&it.earlier, &it.later].map(window),
+                checks: it.checks,
+                drift: it.drift.clone().map(|it| (it.columns, it.rows, it.means)),
+            }),
+            phase: phase(&stream.phase)?,
+        })
+    }
+}
+
+fn phase(phase: &Phase) -> Result<v2::Phase> {
+    Ok(match phase {
+        Phase::Failed(error) => return Err(error.clone()),
+        Phase::Pilot => v2::Phase::Pilot,
+        Phase::Plain(plain) => v2::Phase::Plain(Box::new((&plain.estimate()?).into())),
+        Phase::Running(it) => {
+            let preconditioner = &it.descent.preconditioner;
+            v2::Phase::Running(Box::new(v2::Running {
+                start: (&it.start).into(),
+                checkpoint: it.descent.kernel.checkpoint()?,
+                hessian: matrix(&preconditioner.hessian),
+                floor: matrix(&preconditioner.floor),
+                preconditioner: matrix(&preconditioner.matrix),
+                refresh_at: preconditioner.refresh_at,
+                meat: it.meat.as_ref().map(matrix),
+                inverse_gram: matrix(&it.outliers.inverse_gram),
+                outliers: it.outliers.count,
+                worst_outlier: it
+                    .outliers
+                    .worst
+                    .map(|it| (it.leverage, it.position, it.column)),
+            }))
+        }
+        Phase::LaterPilot(it) => v2::Phase::LaterPilot(Box::new(v2::LaterPilot {
+            earlier: (&it.earlier).into(),
+            wanted: it.wanted,
+            x: floats(&it.held.x),
+            y: floats(&it.held.y),
+            offsets: floats(&it.held.offsets),
+            weights: floats(&it.held.weights),
+            clusters: it.held.clusters.clone(),
+        })),
+    })
+}
