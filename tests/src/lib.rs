@@ -15,8 +15,10 @@ mod regress;
 mod saddle;
 mod statements;
 
-pub(crate) use framework::{Check, Context, Outcome, Result, figure, property};
-pub use framework::{Claim, Effort, Finding, Report, Run, Topic};
+pub(crate) use framework::figure;
+pub use framework::{
+    Check, Claim, Context, Effort, Finding, Outcome, Report, Result, Run, Topic, property,
+};
 pub use glossary::GLOSSARY;
 pub use groups::{GROUPS, Group};
 pub use polyak_rates::{Control, Verdict};

@@ -65,7 +65,6 @@ type Outcomes = BTreeMap<String, String>;
 
 pub(crate) fn run(options: &Options) -> Result<()> {
     let shell = Shell::new()?;
-    shell.change_dir(root());
     let version = cmd!(shell, "cargo mutants --version").ignore_stderr();
     version.read().map_err(|_| {
         "cargo-mutants is not installed; install it with `cargo install --locked cargo-mutants`"

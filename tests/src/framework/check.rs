@@ -5,7 +5,7 @@ use super::Result;
 use super::figure::{self, SlopePlot};
 
 /// One thing that must be so for a claim to pass.
-pub(crate) struct Check {
+pub struct Check {
     name: String,
     kind: Kind,
 }
@@ -49,7 +49,7 @@ pub struct Finding {
 
 impl Check {
     /// A measurement that must lie in `band`.
-    pub(crate) fn new(name: impl Into<String>, estimate: impl Into<Estimate>, band: Band) -> Self {
+    pub fn new(name: impl Into<String>, estimate: impl Into<Estimate>, band: Band) -> Self {
         let measurement = Measurement {
             estimate: estimate.into(),
             band,
@@ -63,12 +63,12 @@ impl Check {
     }
 
     /// A curve whose log-log slope must lie in `band`. The page draws it.
-    pub(crate) fn slope(name: impl Into<String>, curve: &Curve, band: Band) -> Self {
+    pub fn slope(name: impl Into<String>, curve: &Curve, band: Band) -> Self {
         Self::new(name, curve.slope(), band).measuring(|it| it.plot = Some(SlopePlot::new(curve)))
     }
 
     /// A plain fact.
-    pub(crate) fn holds(name: impl Into<String>, holds: bool) -> Self {
+    pub fn holds(name: impl Into<String>, holds: bool) -> Self {
         Self::fact(name, 1, (!holds).then(|| "it does not hold".to_owned()))
     }
 
@@ -80,24 +80,24 @@ impl Check {
     }
 
     /// The same measurement of a deliberately wrong variant, which the band must reject.
-    pub(crate) fn control(self, name: impl Into<String>, estimate: impl Into<Estimate>) -> Self {
+    pub fn control(self, name: impl Into<String>, estimate: impl Into<Estimate>) -> Self {
         self.measuring(|it| it.controls.push((name.into(), estimate.into())))
     }
 
     /// A control given by its curve, which is drawn too.
-    pub(crate) fn control_curve(self, name: impl Into<String>, curve: &Curve) -> Self {
+    pub fn control_curve(self, name: impl Into<String>, curve: &Curve) -> Self {
         let name = name.into();
         self.control(&name, curve.slope())
             .plotting(|plot| plot.controls.push((name, curve.clone())))
     }
 
     /// Draws an exact prediction through a slope's points.
-    pub(crate) fn predicted(self, name: impl Into<String>, curve: &Curve) -> Self {
+    pub fn predicted(self, name: impl Into<String>, curve: &Curve) -> Self {
         self.plotting(|plot| plot.predictions.push((name.into(), curve.clone())))
     }
 
     /// Names the axes of a slope's figure.
-    pub(crate) fn axes(self, x: impl Into<String>, y: impl Into<String>) -> Self {
+    pub fn axes(self, x: impl Into<String>, y: impl Into<String>) -> Self {
         self.plotting(|plot| plot.axes = (x.into(), y.into()))
     }
 

@@ -28,7 +28,8 @@ pub struct Claim {
 }
 
 impl Claim {
-    pub(crate) fn new(
+    /// A claim that every effort runs. Its id starts with its group.
+    pub fn new(
         id: impl Into<String>,
         statement: impl Into<String>,
         experiment: impl Fn(&Context) -> Result<Outcome> + 'static,

@@ -38,7 +38,8 @@ impl Run {
         }
     }
 
-    pub(super) fn context(&self, label: &str) -> Context<'_> {
+    /// What the experiment with this label is given.
+    pub fn context(&self, label: &str) -> Context<'_> {
         let seed = derive_seed(self.seed, label);
         Context { run: self, seed }
     }
@@ -56,18 +57,19 @@ fn derive_seed(seed: u64, label: &str) -> u64 {
 
 /// What an experiment is given. Its seed depends on the run's seed and the claim's id alone, so a
 /// claim gives the same result whichever others run.
-pub(crate) struct Context<'run> {
+pub struct Context<'run> {
     run: &'run Run,
     seed: u64,
 }
 
 impl Context<'_> {
-    pub(crate) fn effort(&self) -> Effort {
+    /// How much work this run does.
+    pub fn effort(&self) -> Effort {
         self.run.effort
     }
 
     /// The value that suits this run's effort.
-    pub(crate) fn pick<T>(&self, quick: T, default: T, full: T) -> T {
+    pub fn pick<T>(&self, quick: T, default: T, full: T) -> T {
         match self.effort() {
             Effort::Quick => quick,
             Effort::Default => default,
@@ -75,21 +77,26 @@ impl Context<'_> {
         }
     }
 
-    pub(crate) fn seed(&self) -> u64 {
+    /// The seed of this experiment.
+    pub fn seed(&self) -> u64 {
         self.seed
     }
 
     /// A seed independent of those of other labels.
-    pub(crate) fn seed_for(&self, label: &str) -> u64 {
+    pub fn seed_for(&self, label: &str) -> u64 {
         derive_seed(self.seed, label)
     }
 
-    pub(crate) fn replications(&self, label: &str, count: usize) -> Replications {
+    /// Seeded repeats, independent of those of other labels.
+    pub fn replications(&self, label: &str, count: usize) -> Replications {
         Replications::new(count, self.seed_for(label))
     }
 
     /// A simulation made once a run, by the first claim to ask. Its context is seeded by `key`.
-    pub(crate) fn shared<T: Any + Send + Sync>(
+    ///
+    /// # Errors
+    /// If the simulation fails, or the key belongs to one of another type.
+    pub fn shared<T: Any + Send + Sync>(
         &self,
         key: &str,
         simulate: impl FnOnce(&Context) -> Result<T>,

@@ -5,17 +5,12 @@ mod claim;
 mod context;
 pub(crate) mod figure;
 mod outcome;
-pub(crate) mod property;
-#[cfg(test)]
-mod tests;
+pub mod property;
 
-pub(crate) use check::Check;
-pub use check::Finding;
+pub use check::{Check, Finding};
 pub use claim::{Claim, Topic};
-pub(crate) use context::Context;
-pub use context::{Effort, Run};
-pub(crate) use outcome::Outcome;
-pub use outcome::Report;
+pub use context::{Context, Effort, Run};
+pub use outcome::{Outcome, Report};
 
 /// An error fails the claim that met it.
-pub(crate) type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
+pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;

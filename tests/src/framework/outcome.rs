@@ -9,7 +9,7 @@ const FALSE_ALARM: f64 = 5e-5;
 
 /// What an experiment found, before it is judged. The first check is the headline.
 #[derive(Default)]
-pub(crate) struct Outcome {
+pub struct Outcome {
     checks: Vec<Check>,
     figures: Vec<Figure>,
     tables: Vec<Table>,
@@ -32,27 +32,31 @@ pub struct Report {
 }
 
 impl Outcome {
-    pub(crate) fn new() -> Self {
+    /// Nothing yet.
+    pub fn new() -> Self {
         Self::default()
     }
 
-    pub(crate) fn check(mut self, check: Check) -> Self {
+    /// Adds a check.
+    pub fn check(mut self, check: Check) -> Self {
         self.checks.push(check);
         self
     }
 
-    pub(crate) fn figure(mut self, figure: impl Into<Figure>) -> Self {
+    /// Adds a figure, which comes before those that the checks draw.
+    pub fn figure(mut self, figure: impl Into<Figure>) -> Self {
         self.figures.push(figure.into());
         self
     }
 
-    #[allow(dead_code)]
-    pub(crate) fn table(mut self, table: Table) -> Self {
+    /// Adds a table.
+    pub fn table(mut self, table: Table) -> Self {
         self.tables.push(table);
         self
     }
 
-    pub(crate) fn note(mut self, note: impl Into<String>) -> Self {
+    /// Adds a remark for the reader.
+    pub fn note(mut self, note: impl Into<String>) -> Self {
         self.notes.push(note.into());
         self
     }

@@ -13,7 +13,7 @@ use super::{Check, Context, Result};
 const BLESS: &str = "POLYAK_BLESS";
 
 /// A property of `cases` values drawn from a strategy. A failure shows the shrunk value.
-pub(crate) fn proptest<S: Strategy>(
+pub fn proptest<S: Strategy>(
     cx: &Context,
     name: &str,
     cases: u32,
@@ -37,7 +37,7 @@ pub(crate) fn proptest<S: Strategy>(
 }
 
 /// A property of `cases` arbitrary values, among them NaN, infinities and extremes.
-pub(crate) fn quickcheck(cx: &Context, name: &str, cases: u64, property: impl Testable) -> Check {
+pub fn quickcheck(cx: &Context, name: &str, cases: u64, property: impl Testable) -> Check {
     let result = QuickCheck::new()
         .rng(Gen::from_size_and_seed(100, cx.seed_for(name)))
         .tests(cases)
@@ -52,7 +52,7 @@ pub(crate) fn quickcheck(cx: &Context, name: &str, cases: u64, property: impl Te
 }
 
 /// Text that must equal the insta snapshot `tests/snapshots/NAME.snap`.
-pub(crate) fn snapshot(name: &str, text: &str) -> Check {
+pub fn snapshot(name: &str, text: &str) -> Check {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("snapshots/{name}.snap"));
     let blessing = env::var_os(BLESS).is_some_and(|value| value == "1");
     let result = if blessing {
@@ -68,8 +68,11 @@ pub(crate) fn snapshot(name: &str, text: &str) -> Check {
     )
 }
 
-// insta's macros would panic, and leave a pending file beside the snapshot.
-pub(super) fn compare(path: &Path, text: &str) -> Result<()> {
+/// Compares text with a snapshot. insta's macros would panic, and leave a pending file beside it.
+///
+/// # Errors
+/// If they differ, or the snapshot cannot be read.
+pub fn compare(path: &Path, text: &str) -> Result<()> {
     let unreadable = |error| format!("{}: {error}", path.display());
     let snapshot = insta::Snapshot::from_file(path).map_err(unreadable)?;
     let stored = snapshot
@@ -89,7 +92,11 @@ pub(super) fn compare(path: &Path, text: &str) -> Result<()> {
     Err(format!("{} of its lines changed\n{first}", changes.len()).into())
 }
 
-pub(super) fn bless(path: &Path, name: &str, text: &str) -> Result<()> {
+/// Makes the text the snapshot.
+///
+/// # Errors
+/// If it cannot be written.
+pub fn bless(path: &Path, name: &str, text: &str) -> Result<()> {
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
     Ok(fs::write(
         path,

@@ -1,10 +1,13 @@
+//! How claims are run and judged.
+
 use std::cell::Cell;
 use std::collections::HashSet;
+use std::fs;
+use std::path::PathBuf;
 
+use polyak_claims::{Check, Claim, Context, Effort, Outcome, Report, Result, Run, property};
 use polyak_rates::{Band, Estimate, Verdict};
 use proptest::prop_assert;
-
-use super::{Check, Claim, Context, Effort, Outcome, Report, Result, Run, property};
 
 fn verify(experiment: impl Fn(&Context) -> Result<Outcome> + 'static) -> Report {
     Claim::new("test", "", experiment).verify(&Run::new(Effort::Quick, 1))
@@ -114,14 +117,31 @@ fn a_snapshot_fails_on_any_change_and_writes_nothing() {
 
 #[test]
 fn ids_are_distinct_and_in_a_known_group() {
-    let groups = crate::GROUPS.map(|group| group.name);
+    let groups = polyak_claims::GROUPS.map(|group| group.name);
     let mut seen = HashSet::new();
-    for claim in crate::claims() {
+    for claim in polyak_claims::claims() {
         let id = claim.id();
         let (group, name) = id.split_once('/').expect(id);
         let plain = |c: char| matches!(c, 'a'..='z' | '0'..='9' | '-' | '/' | '.');
         assert!(groups.contains(&group) && name.chars().all(plain), "{id}");
         // A figure's file is named by the id, with hyphens for slashes.
         assert!(seen.insert(id.replace('/', "-")), "{id}");
+    }
+}
+
+/// The library is built with no test harness, so a test there would never run.
+#[test]
+fn no_test_hides_among_the_claims() {
+    let mut paths = vec![PathBuf::from("src")];
+    while let Some(path) = paths.pop() {
+        if path.is_dir() {
+            paths.extend(path.read_dir().unwrap().map(|entry| entry.unwrap().path()));
+        } else if path.extension().is_some_and(|it| it == "rs") {
+            let source = fs::read_to_string(&path).unwrap();
+            assert!(
+                !source.contains("#[test]"),
+                "move the tests out of {path:?}"
+            );
+        }
     }
 }
