@@ -4,6 +4,7 @@ use faer::linalg::matmul::matmul;
 use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::linalg::solvers::DenseSolveCore;
 use faer::{Accum, MatMut, MatRef, Par, Side};
+pub(crate) use polyak_estimate::common::{add_scaled, all_finite, dot, moved};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
@@ -11,7 +12,7 @@ use crate::error::{Error, Result};
 /// Rows to a product in [`Square::add_lower`]: their weighted copy stays in the cache.
 const TILE_ROWS: usize = 256;
 
-/// EffectiveRows of its diagonal that are added, in turn, to a matrix that rounding has left indefinite.
+/// Shares of its diagonal that are added, in turn, to a matrix that rounding has left indefinite.
 const JITTERS: [f64; 5] = [0.0, 1e-14, 1e-12, 1e-10, 1e-8];
 
 /// A square matrix, row-major.
@@ -165,37 +166,4 @@ impl Square {
             }
         }
     }
-}
-
-/// Four running sums, which the compiler keeps in vector registers.
-#[inline]
-pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
-    let ((a_fours, a_rest), (b_fours, b_rest)) = (a.as_chunks::<4>(), b.as_chunks::<4>());
-    let mut sums = [0.0; 4];
-    for (a, b) in a_fours.iter().zip(b_fours) {
-        sums = std::array::from_fn(|lane| sums[lane] + a[lane] * b[lane]);
-    }
-    let rest = a_rest
-        .iter()
-        .zip(b_rest)
-        .fold(0.0, |sum, (a, b)| sum + a * b);
-    (sums[0] + sums[2]) + (sums[1] + sums[3]) + rest
-}
-
-#[inline]
-pub(crate) fn add_scaled(total: &mut [f64], factor: f64, values: &[f64]) {
-    for (total, value) in total.iter_mut().zip(values) {
-        *total += factor * value;
-    }
-}
-
-/// from + factor·step.
-pub(crate) fn moved(from: &[f64], factor: f64, step: &[f64]) -> Vec<f64> {
-    let mut point = from.to_vec();
-    add_scaled(&mut point, factor, step);
-    point
-}
-
-pub(crate) fn all_finite(values: &[f64]) -> bool {
-    values.iter().all(|value| value.is_finite())
 }

@@ -21,7 +21,7 @@ pub struct Term {
     pub lower: Option<f64>,
     /// The interval's upper end.
     pub upper: Option<f64>,
-    /// One minus the level at which the interval would just largest zero.
+    /// One minus the level at which the interval would just reach zero.
     pub p_value: Option<f64>,
     /// ν, the number of rows or clusters that effectively decide the term; under 100
     /// replicas, at most their number. Plain fits and the sandwich interval do not count it.

@@ -2,10 +2,8 @@
 
 use polyak_table::Model;
 
-// imports: manual
 use super::{v1, v2};
-use crate::diagnose::Cause;
-use crate::diagnose::WarningCode;
+use crate::diagnose::{Cause, WarningCode};
 
 /// What the first release applied on reading, and did not save.
 const GAMMA: f64 = 0.75;

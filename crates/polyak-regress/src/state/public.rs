@@ -14,7 +14,6 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 
 use super::features::{KNOWN, Requires};
 use super::{v1, v2};
-// imports: manual
 use crate::error::Error;
 use crate::fit::Fit;
 use crate::run::stream::Stream;

@@ -1,6 +1,7 @@
 //! From format 2 to the working types. Every shape is checked here, so that nothing later need.
 
 use polyak_engine::save::Floats;
+use polyak_estimate::common::Powers;
 use polyak_table::Block;
 
 use super::v2;
@@ -21,7 +22,7 @@ use crate::run::stream::phase::Phase;
 use crate::run::stream::running::Running;
 use crate::settings::{Options, Settings};
 use crate::solve::{Descent, Preconditioner, Tuning};
-use crate::variance::{Clusters, DistinctCount, EffectiveRows, Powers, Tally};
+use crate::variance::{Clusters, DistinctCount, EffectiveRows, Tally};
 
 fn require(holds: bool, part: &str) -> Result<()> {
     holds

@@ -10,9 +10,7 @@ use polyak_engine::save::Floats;
 use polyak_table::{Counts, Design, Model};
 use serde::{Deserialize, Serialize};
 
-// imports: manual
-use crate::diagnose::Cause;
-use crate::diagnose::WarningCode;
+use crate::diagnose::{Cause, WarningCode};
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Saved {

@@ -4,6 +4,7 @@
 
 use std::collections::BTreeMap;
 
+use polyak_estimate::common::Powers;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
@@ -27,15 +28,15 @@ pub(crate) struct EffectiveRows {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Tally {
-    Rows(Powers),
+    Rows(#[serde(with = "SentPowers")] Powers),
     Clusters(Clusters),
 }
 
-/// Σv and Σv² for each term.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Powers {
-    pub(crate) first: Vec<f64>,
-    pub(crate) second: Vec<f64>,
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Powers")]
+struct SentPowers {
+    first: Vec<f64>,
+    second: Vec<f64>,
 }
 
 /// Σ|e| for each cluster and term.
@@ -47,28 +48,6 @@ pub(crate) struct Clusters {
     /// For each term, the clusters' worth of residuals that the fit uses up, beyond the first.
     pub(crate) used_up: Vec<f64>,
     pub(crate) leverage_share: f64,
-}
-
-impl Powers {
-    fn new(dim: usize) -> Self {
-        let (first, second) = (vec![0.0; dim], vec![0.0; dim]);
-        Self { first, second }
-    }
-
-    #[inline]
-    fn add(&mut self, influences: impl Iterator<Item = f64>) {
-        for ((first, second), e) in self.first.iter_mut().zip(&mut self.second).zip(influences) {
-            *first += e * e;
-            *second += (e * e) * (e * e);
-        }
-    }
-
-    fn effective_rows(&self) -> Vec<f64> {
-        let pairs = self.first.iter().zip(&self.second);
-        pairs
-            .map(|(first, second)| (first * first / second).max(2.0))
-            .collect()
-    }
 }
 
 impl Clusters {

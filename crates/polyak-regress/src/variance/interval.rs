@@ -1,35 +1,12 @@
 //! Intervals for one number, with the p-values that match them.
 
 use polyak_engine::Bootstrap;
-use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
+pub(crate) use polyak_estimate::common::multiplier as t_multiplier;
+use polyak_estimate::common::student;
+use statrs::distribution::{ContinuousCDF, Normal};
 
 use crate::error::Result;
 use crate::settings::IntervalKind;
-
-/// From here on Student's t is taken as the normal variable √((f − ½)·ln(1 + t²/f)), which is
-/// right to seven digits, while the incomplete beta function starts to lose them.
-const MANY_DEGREES: f64 = 1000.0;
-
-/// Student's t with `freedom` degrees, unless it is as good as normal.
-fn student(freedom: f64) -> Option<StudentsT> {
-    StudentsT::new(0.0, 1.0, freedom)
-        .ok()
-        .filter(|_| freedom < MANY_DEGREES)
-}
-
-/// The half-length of the normal interval in standard errors: √(ν/(ν−1))·t(ν−1).
-pub(crate) fn t_multiplier(level: f64, effective_rows: f64) -> f64 {
-    let (tail, freedom) = (0.5 * (1.0 - level), effective_rows - 1.0);
-    let z = -Normal::standard().inverse_cdf(tail);
-    if freedom.is_infinite() {
-        return z;
-    }
-    let t = match student(freedom) {
-        Some(student) => -student.inverse_cdf(tail),
-        None => (freedom * (z * z / (freedom - 0.5)).exp_m1()).sqrt(),
-    };
-    t * (effective_rows / freedom).sqrt()
-}
 
 /// One minus the level at which the normal interval reaches `distance` standard errors.
 fn normal_p_value(distance: f64, effective_rows: f64) -> f64 {

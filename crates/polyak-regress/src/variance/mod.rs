@@ -9,6 +9,6 @@ mod replicas;
 
 pub use distinct::ClusterCount;
 pub(crate) use distinct::DistinctCount;
-pub(crate) use effective_rows::{Clusters, EffectiveRows, Powers, Tally};
+pub(crate) use effective_rows::{Clusters, EffectiveRows, Tally};
 pub(crate) use interval::{Quantity, t_multiplier};
 pub(crate) use replicas::{ReplicaPlan, ReplicaSums};

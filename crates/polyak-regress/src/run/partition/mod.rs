@@ -3,7 +3,7 @@
 //! A [`Driver`] hands out one task a round. The engine calls [`run`] on every partition and gives
 //! the summaries back. Tasks and summaries are bytes, whose size depends on the terms and replicas
 //! but not on the rows, except for a bounded pilot sample. Partitions may be sorted, be empty or
-//! lack levels, and clusters may extent them.
+//! lack levels, and clusters may span them.
 //!
 //! ```
 //! use polyak_regress::partition::{self, Driver};
