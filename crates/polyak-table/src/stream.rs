@@ -3,7 +3,7 @@
 use crate::block::Block;
 use crate::cell::code_of;
 use crate::counts::Counts;
-use crate::design::{Design, Translation};
+use crate::design::{CodeValues, Design};
 use crate::edition::Edition;
 use crate::error::{ErrorKind, Result};
 use crate::model::Model;
@@ -204,9 +204,9 @@ impl Pilot {
             .size
             .min(self.survey.counts.used.saturating_add(max_rows as u64));
         while self.survey.counts.used < until
-            && let Some(batch) = reader.front()?
+            && let Some(compact) = reader.front()?
         {
-            self.survey.admit(batch, until, |row| {
+            self.survey.admit(compact, until, |row| {
                 self.rows.extend_from_slice(row);
                 Ok(())
             })?;
@@ -218,9 +218,9 @@ impl Pilot {
     }
 
     fn expand(&self, block: &mut Block) -> Result<Design> {
-        let (design, translation) = self.survey.conclude()?;
+        let (design, code_values) = self.survey.conclude()?;
         block.reset(design.dim(), Some(design.layout()));
-        design.expand(&self.rows, &translation, block);
+        design.expand(&self.rows, &code_values, block);
         Ok(design)
     }
 }
@@ -232,12 +232,12 @@ fn deliver(
     counts: &mut Counts,
     block: &mut Block,
 ) -> Result<()> {
-    let resolved = Translation::default();
+    let resolved = CodeValues::default();
     while block.rows() < max_rows
-        && let Some(batch) = reader.front()?
+        && let Some(compact) = reader.front()?
     {
-        if batch.has_used_row(counts)? {
-            design.expand(design.take_to_fit(batch)?, &resolved, block);
+        if compact.has_used_row(counts)? {
+            design.expand(design.take_to_fit(compact)?, &resolved, block);
             counts.used += 1;
         } else {
             reader.discard_front();

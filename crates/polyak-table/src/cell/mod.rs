@@ -1,7 +1,7 @@
 //! The rules that turn a cell into a value, whatever the source.
 //!
 //! A column's type is known only once all of it is read. Until then each cell is one `f64`: a
-//! number, [`MISSING`], or a NaN whose payload is the code of a [`Label`].
+//! number, [`MISSING`], or a NaN whose payload is the code of a [`Label`] (NaN-boxing).
 
 mod label;
 mod number;
@@ -41,7 +41,7 @@ pub(crate) fn is_missing(value: f64) -> bool {
 pub(crate) enum Mode {
     /// Numbers, with TRUE and FALSE as 1 and 0. Other text becomes a label, to be reported.
     Number,
-    /// Labels, until more than [`SPELLINGS`] of them are numbers; then as `Mixed`.
+    /// For a column of unknown type: labels, until more than [`SPELLINGS`] of them are numbers; then as `Mixed`.
     Open,
     /// Numbers as numbers, and other text as labels.
     Mixed,

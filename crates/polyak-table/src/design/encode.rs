@@ -6,13 +6,13 @@ use crate::block::Block;
 use crate::cell::{Label, code_of};
 use crate::error::{Error, Result, listed, quoted};
 use crate::message::{Message, Setting, message};
-use crate::rows::{Batch, Purpose};
+use crate::rows::{CompactRows, Purpose};
 
 /// For each slot, the value of each code in rows that were kept before the design was fixed.
 #[derive(Debug, Default)]
-pub(crate) struct Translation(pub(crate) Vec<Vec<f64>>);
+pub(crate) struct CodeValues(pub(crate) Vec<Vec<f64>>);
 
-impl Translation {
+impl CodeValues {
     #[inline]
     fn value(&self, row: &[f64], slot: usize) -> f64 {
         let value = row[slot];
@@ -26,7 +26,7 @@ impl Translation {
 }
 
 /// Why a label has no value.
-pub(crate) enum Misfit {
+pub(crate) enum Mismatch {
     /// The slot and the label's text.
     Unseen(usize, String),
     /// The slot and the problem.
@@ -35,7 +35,7 @@ pub(crate) enum Misfit {
 
 impl Design {
     /// The level or the number that `label` stands for in `slot`.
-    pub(crate) fn resolve(&self, slot: usize, label: &Label) -> Result<f64, Misfit> {
+    pub(crate) fn resolve(&self, slot: usize, label: &Label) -> Result<f64, Mismatch> {
         match self.0.kinds[slot] {
             Kind::Number => {
                 let advice = format!(
@@ -44,17 +44,17 @@ impl Design {
                 );
                 label
                     .finite(&advice.into())
-                    .map_err(|problem| Misfit::Stray(slot, problem))
+                    .map_err(|problem| Mismatch::Stray(slot, problem))
             }
             Kind::Factor { .. } => match self.0.lookups[slot].level(label) {
                 Some(level) => Ok(level as f64),
-                None => Err(Misfit::Unseen(slot, label.text.clone())),
+                None => Err(Mismatch::Unseen(slot, label.text.clone())),
             },
         }
     }
 
-    pub(crate) fn explain(&self, misfit: Misfit, place: &str, purpose: Purpose) -> Error {
-        let (Misfit::Unseen(slot, _) | Misfit::Stray(slot, _)) = misfit;
+    pub(crate) fn explain(&self, mismatch: Mismatch, place: &str, purpose: Purpose) -> Error {
+        let (Mismatch::Unseen(slot, _) | Mismatch::Stray(slot, _)) = mismatch;
         let variable = &self.0.plan.variables[slot];
         let levels = || {
             listed(
@@ -65,9 +65,9 @@ impl Design {
                     .map(String::as_str),
             )
         };
-        let problem = match misfit {
-            Misfit::Stray(_, problem) => problem,
-            Misfit::Unseen(_, text) => {
+        let problem = match mismatch {
+            Mismatch::Stray(_, problem) => problem,
+            Mismatch::Unseen(_, text) => {
                 let (text, levels) = (quoted(&text), levels());
                 match purpose {
                     Purpose::Predict => {
@@ -94,27 +94,30 @@ impl Design {
         Error::cell(place, variable.title(), problem)
     }
 
-    /// Takes a batch's next row, which must be a used one, with its labels resolved.
-    pub(super) fn take<'a>(&self, batch: &'a mut Batch) -> Result<&'a [f64], (Misfit, String)> {
-        batch.take(|seen| {
+    /// Takes the next row, which must be a used one, with its labels resolved.
+    pub(super) fn take<'a>(
+        &self,
+        compact: &'a mut CompactRows,
+    ) -> Result<&'a [f64], (Mismatch, String)> {
+        compact.take(|seen| {
             self.resolve(seen.slot, seen.label)
-                .map_err(|misfit| (misfit, seen.place()))
+                .map_err(|mismatch| (mismatch, seen.place()))
         })
     }
 
-    /// As [`take`](Self::take), where a misfit is an error.
-    pub(crate) fn take_to_fit<'a>(&self, batch: &'a mut Batch) -> Result<&'a [f64]> {
-        self.take(batch)
-            .map_err(|(misfit, place)| self.explain(misfit, &place, Purpose::Fit))
+    /// As [`take`](Self::take), where a mismatch is an error.
+    pub(crate) fn take_to_fit<'a>(&self, compact: &'a mut CompactRows) -> Result<&'a [f64]> {
+        self.take(compact)
+            .map_err(|(mismatch, place)| self.explain(mismatch, &place, Purpose::Fit))
     }
 
     /// Appends compact rows to `block`.
-    pub(crate) fn expand(&self, rows: &[f64], translation: &Translation, block: &mut Block) {
+    pub(crate) fn expand(&self, rows: &[f64], code_values: &CodeValues, block: &mut Block) {
         let layout = self.layout();
-        self.write(rows, layout.width, translation, block.extend(rows, layout));
+        self.write(rows, layout.width, code_values, block.extend(rows, layout));
         block.extend_outcomes(
             rows.chunks_exact(layout.width)
-                .map(|row| translation.value(row, 0)),
+                .map(|row| code_values.value(row, 0)),
         );
     }
 
@@ -122,7 +125,7 @@ impl Design {
         &self,
         rows: &[f64],
         width: usize,
-        translation: &Translation,
+        code_values: &CodeValues,
         x: &mut [f64],
     ) {
         for (row, x) in rows.chunks_exact(width).zip(x.chunks_exact_mut(self.dim())) {
@@ -137,12 +140,12 @@ impl Design {
                 }
                 if has_codes {
                     for (to, slot) in x[*column..].iter_mut().zip(slots.clone()) {
-                        *to = translation.value(row, slot);
+                        *to = code_values.value(row, slot);
                     }
                 }
             }
             for &term in &self.0.products {
-                self.0.codings[term].write(|slot| translation.value(row, slot), x);
+                self.0.codings[term].write(|slot| code_values.value(row, slot), x);
             }
         }
     }

@@ -11,7 +11,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use coding::{Coding, Contrasts, Run, codings, runs};
-pub(crate) use encode::Translation;
+pub(crate) use encode::CodeValues;
 use kind::Lookup;
 pub(crate) use kind::{Kind, Order, interleave, share_a_dictionary};
 pub(crate) use unite::check_same_model;

@@ -1,7 +1,7 @@
 //! New rows for a known design.
 
-use super::encode::Misfit;
-use super::{Design, Translation};
+use super::encode::Mismatch;
+use super::{CodeValues, Design};
 use crate::block::Block;
 use crate::counts::Counts;
 use crate::error::Result;
@@ -33,29 +33,29 @@ impl Design {
     fn fill_new(&self, reader: &mut Reader, block: &mut Block) -> Result<()> {
         let (layout, mut counts) = (self.layout().for_prediction(), Counts::default());
         while block.rows() < self.most_rows()
-            && let Some(batch) = reader.front()?
+            && let Some(compact) = reader.front()?
         {
-            if !batch.has_row()? {
+            if !compact.has_row()? {
                 reader.discard_front();
-            } else if batch.drop_row(&mut counts) {
+            } else if compact.drop_row(&mut counts) {
                 block.push_gap(&layout, None);
             } else {
-                match self.take(batch) {
+                match self.take(compact) {
                     Ok(row) => self.write(
                         row,
                         layout.width,
-                        &Translation::default(),
+                        &CodeValues::default(),
                         block.extend(row, &layout),
                     ),
-                    Err((misfit @ Misfit::Unseen(..), place)) => {
+                    Err((mismatch @ Mismatch::Unseen(..), place)) => {
                         block.push_gap(
                             &layout,
-                            Some(self.explain(misfit, &place, Purpose::Predict).to_string()),
+                            Some(self.explain(mismatch, &place, Purpose::Predict).to_string()),
                         );
-                        batch.skip();
+                        compact.skip();
                     }
-                    Err((misfit, place)) => {
-                        return Err(self.explain(misfit, &place, Purpose::Predict));
+                    Err((mismatch, place)) => {
+                        return Err(self.explain(mismatch, &place, Purpose::Predict));
                     }
                 }
             }

@@ -4,16 +4,20 @@ use std::collections::HashMap;
 use std::mem::take;
 use std::sync::Arc;
 
-use super::batch::Batch;
+use super::compact::CompactRows;
 use super::plan::{Plan, Purpose, Recipe, Role};
 use crate::cell::{Cells, Label, MISSING, MissingTokens, Mode, TRUTHS, code_of, coded, is_missing};
 use crate::error::{Error, Result};
 use crate::formula::Program;
 use crate::message::{Message, Setting, message};
 use crate::model::Outcome;
-use crate::source::{Parsed, Piece, Request};
+use crate::source::{ParsedColumns, Piece, Request};
 
-pub(super) fn evaluate(plan: &Arc<Plan>, piece: &Piece, missing: &MissingTokens) -> Result<Batch> {
+pub(super) fn evaluate(
+    plan: &Arc<Plan>,
+    piece: &Piece,
+    missing: &MissingTokens,
+) -> Result<CompactRows> {
     let columns = plan.inputs.iter().map(|input| {
         Ok((
             piece.header.find(&input.column, plan.model.formula())?,
@@ -45,7 +49,7 @@ pub(super) fn evaluate(plan: &Arc<Plan>, piece: &Piece, missing: &MissingTokens)
             .map(|input| take(&mut work.parsed.columns[input])),
     );
 
-    let Parsed {
+    let ParsedColumns {
         rows,
         places,
         fault,
@@ -60,7 +64,7 @@ pub(super) fn evaluate(plan: &Arc<Plan>, piece: &Piece, missing: &MissingTokens)
         .take(plan.variables.len())
         .map(|cells| cells.labels)
         .collect();
-    Ok(Batch::new(
+    Ok(CompactRows::new(
         Arc::clone(plan),
         values,
         labels,
@@ -73,12 +77,12 @@ pub(super) fn evaluate(plan: &Arc<Plan>, piece: &Piece, missing: &MissingTokens)
 /// A fault cuts `parsed.rows` short, so the earliest one is what remains.
 struct Evaluation<'a> {
     plan: &'a Plan,
-    parsed: Parsed,
+    parsed: ParsedColumns,
     is_used: Vec<bool>,
 }
 
 impl Evaluation<'_> {
-    /// Each row and input that has no value, in order.
+    /// The row and input of each missing value, in order.
     fn gaps(&mut self) -> Vec<(usize, usize)> {
         if let Some(weights) = self.plan.weights {
             let zeros = self.parsed.columns[weights]

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::batch::Batch;
+use super::compact::CompactRows;
 use super::evaluate::evaluate;
 use super::plan::{Plan, Purpose};
 use crate::cell::MissingTokens;
@@ -15,8 +15,8 @@ use crate::error::{ErrorKind, Result};
 use crate::model::Model;
 use crate::source::{Feed, Piece, Source, Wanted};
 
-/// A source on its way to becoming batches.
-pub(crate) struct Batches {
+/// Takes a source's pieces, and turns them into compact rows on the thread pool.
+pub(crate) struct Pipeline {
     feed: Feed,
     model: Model,
     /// It waits for the first header, unless it was given.
@@ -31,7 +31,7 @@ struct Work {
 }
 
 impl Work {
-    fn run(self) -> Vec<Result<Batch>> {
+    fn run(self) -> Vec<Result<CompactRows>> {
         let run = |next: Result<(Arc<Plan>, Piece)>| {
             next.and_then(|(plan, piece)| evaluate(&plan, &piece, &self.missing))
         };
@@ -43,7 +43,7 @@ impl Work {
     }
 }
 
-impl Batches {
+impl Pipeline {
     pub(crate) fn new(source: Source, model: &Model, plan: Option<Plan>) -> Result<Self> {
         let wanted = match &plan {
             Some(plan) => Wanted {
@@ -63,19 +63,22 @@ impl Batches {
         })
     }
 
-    /// Gives every batch to `sink` in order, while the next few are parsed.
-    pub(crate) fn drain(&mut self, mut sink: impl FnMut(Batch) -> Result<()> + Send) -> Result<()> {
+    /// Gives the rows of every piece to `sink` in order, while the next few are parsed.
+    pub(crate) fn drain(
+        &mut self,
+        mut sink: impl FnMut(CompactRows) -> Result<()> + Send,
+    ) -> Result<()> {
         let mut parsed = Vec::new();
         while let Some(work) = self.fetch()? {
             let (sunk, next) = rayon::join(
-                || parsed.into_iter().try_for_each(|batch| sink(batch?)),
+                || parsed.into_iter().try_for_each(|compact| sink(compact?)),
                 || work.run(),
             );
             sunk?;
             self.count(&next);
             parsed = next;
         }
-        parsed.into_iter().try_for_each(|batch| sink(batch?))
+        parsed.into_iter().try_for_each(|compact| sink(compact?))
     }
 
     /// Tells the source's watcher of the progress, and fails if it says to stop.
@@ -83,11 +86,11 @@ impl Batches {
         self.feed.report(self.rows)
     }
 
-    fn count(&mut self, batches: &[Result<Batch>]) {
-        self.rows += batches
+    fn count(&mut self, parsed: &[Result<CompactRows>]) {
+        self.rows += parsed
             .iter()
             .flatten()
-            .map(|batch| batch.rows() as u64)
+            .map(|compact| compact.rows() as u64)
             .sum::<u64>();
     }
 
@@ -121,12 +124,12 @@ impl Batches {
 /// design's [`read_new`](crate::Design::read_new).
 pub struct Reader {
     state: State,
-    ready: VecDeque<Result<Batch>>,
+    ready: VecDeque<Result<CompactRows>>,
 }
 
 enum State {
     Idle(Source),
-    Reading(Box<Batches>, Purpose),
+    Reading(Box<Pipeline>, Purpose),
     Failed,
 }
 
@@ -139,7 +142,7 @@ impl Reader {
         }
     }
 
-    /// Starts reading, unless that has happened, and parses more if no batch is left. Returns
+    /// Starts reading, unless that has happened, and parses more if no row is left. Returns
     /// false at the end.
     pub(crate) fn refill(
         &mut self,
@@ -149,23 +152,25 @@ impl Reader {
     ) -> Result<bool> {
         self.state = match std::mem::replace(&mut self.state, State::Failed) {
             State::Idle(source) => {
-                State::Reading(Box::new(Batches::new(source, model, plan()?)?), purpose)
+                State::Reading(Box::new(Pipeline::new(source, model, plan()?)?), purpose)
             }
             state => state,
         };
-        let batches = match &mut self.state {
-            State::Reading(batches, own) if *own == purpose && batches.model == *model => batches,
+        let pipeline = match &mut self.state {
+            State::Reading(pipeline, own) if *own == purpose && pipeline.model == *model => {
+                pipeline
+            }
             _ => {
                 return Err(ErrorKind::Setting
                     .because("this reader failed to start, or was started for another model"));
             }
         };
         if self.ready.is_empty() {
-            let Some(work) = batches.fetch()? else {
+            let Some(work) = pipeline.fetch()? else {
                 return Ok(false);
             };
             let parsed = work.run();
-            batches.count(&parsed);
+            pipeline.count(&parsed);
             self.ready.extend(parsed);
         }
         Ok(true)
@@ -173,21 +178,21 @@ impl Reader {
 
     /// Goes on for `design`, which the rows so far have fixed.
     pub(crate) fn adopt(&mut self, design: &Design) -> Result<()> {
-        if let State::Reading(batches, purpose) = &mut self.state {
-            batches.plan = Some(Arc::new(design.plan(*purpose)?));
+        if let State::Reading(pipeline, purpose) = &mut self.state {
+            pipeline.plan = Some(Arc::new(design.plan(*purpose)?));
         }
         self.ready
             .iter_mut()
             .flatten()
-            .for_each(|batch| batch.adopt(design.factor_slots()));
+            .for_each(|compact| compact.adopt(design.factor_slots()));
         Ok(())
     }
 
-    /// The first batch at hand. An error stays in its place, and comes again.
-    pub(crate) fn front(&mut self) -> Result<Option<&mut Batch>> {
+    /// The first piece that has rows left. An error stays in its place, and comes again.
+    pub(crate) fn front(&mut self) -> Result<Option<&mut CompactRows>> {
         self.ready
             .front_mut()
-            .map(|batch| batch.as_mut().map_err(|fault| fault.clone()))
+            .map(|compact| compact.as_mut().map_err(|fault| fault.clone()))
             .transpose()
     }
 

@@ -10,7 +10,7 @@ use arrow_cast::cast;
 use arrow_schema::{ArrowError, DataType, Schema};
 
 use super::header::Header;
-use super::piece::{Body, Numbering, Parsed, Piece, Request, spans};
+use super::piece::{Body, Numbering, ParsedColumns, Piece, Request, spans};
 use crate::cell::{CellReader, NumberFormat};
 use crate::error::{Error, Result};
 
@@ -61,7 +61,7 @@ pub(super) fn pieces(
 }
 
 impl Slice {
-    pub(super) fn parse(&self, header: &Arc<Header>, request: &Request) -> Result<Parsed> {
+    pub(super) fn parse(&self, header: &Arc<Header>, request: &Request) -> Result<ParsedColumns> {
         let rows = self.batch.num_rows();
         let columns = request.columns.iter().map(|&(position, mode)| {
             let array = self.batch.column(position);
@@ -76,7 +76,7 @@ impl Slice {
             Ok(reader.finish())
         });
         let columns = columns.collect::<Result<_>>()?;
-        Ok(Parsed::new(
+        Ok(ParsedColumns::new(
             header,
             columns,
             rows,

@@ -12,7 +12,7 @@ use std::time::Duration;
 use super::bytes::{Bytes, Content, Decoder, unpack};
 use super::header::{Header, folded};
 use super::piece::Piece;
-use super::text::Cutter;
+use super::split::Splitter;
 use super::{Input, Origin, Progress, Source, TextOptions, Watcher};
 use crate::cell::MissingTokens;
 use crate::error::{Error, ErrorKind, Result};
@@ -93,7 +93,7 @@ Setting::Delimiter
             Origin::Bytes(inputs) => {
                 let sizes = inputs.iter().map(size).collect::<Result<Vec<_>>>()?;
                 let (sender, receiver) = sync_channel(group);
-                let outlet = Outlet {
+                let feed = FeedSender {
                     sender,
                     wanted,
                     options,
@@ -101,7 +101,7 @@ Setting::Delimiter
                 };
                 std::thread::Builder::new()
                     .name("polyak-table".into())
-                    .spawn(move || outlet.send_all(inputs))
+                    .spawn(move || feed.send_all(inputs))
                     .map_err(|cause| Error::unreadable(&name, cause))?;
                 (Supply::Thread(receiver), sizes.into_iter().sum())
             }
@@ -178,14 +178,14 @@ fn size(input: &Input) -> Result<Option<u64>> {
 }
 
 /// The reading thread's end of a [`Feed`].
-pub(super) struct Outlet {
+pub(super) struct FeedSender {
     sender: SyncSender<Message>,
     pub(super) wanted: Wanted,
     pub(super) options: TextOptions,
     bytes: Arc<AtomicU64>,
 }
 
-impl Outlet {
+impl FeedSender {
     pub(super) fn send(&self, piece: Piece) -> Result<()> {
         self.sender.send(Some(Ok(piece))).map_err(|_| cancelled())
     }
@@ -210,13 +210,8 @@ impl Outlet {
             Input::File(path) => (Box::new(File::open(&path).map_err(unreadable)?), Some(path)),
             Input::Reader(_, reader) => (reader, None),
         };
-        match unpack(Box::new(Metered {
-            bytes,
-            outlet: self,
-        }))
-        .map_err(unreadable)?
-        {
-            Content::Text(bytes) => Cutter::new(
+        match unpack(Box::new(Metered { bytes, feed: self })).map_err(unreadable)? {
+            Content::Text(bytes) => Splitter::new(
                 &name,
                 Decoder::new(bytes, self.options.encoding, is_file),
                 is_file,
@@ -249,13 +244,13 @@ impl Outlet {
 
 struct Metered<'a> {
     bytes: Bytes<'a>,
-    outlet: &'a Outlet,
+    feed: &'a FeedSender,
 }
 
 impl Read for Metered<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.bytes
             .read(buffer)
-            .inspect(|&length| self.outlet.advance(length as u64))
+            .inspect(|&length| self.feed.advance(length as u64))
     }
 }

@@ -6,7 +6,7 @@ use csv::ByteRecord;
 
 use super::chunks::{count_lines, is_blank, line_ends, records, start_of};
 use super::header::Header;
-use super::piece::{Numbering, Parsed, Request};
+use super::piece::{Numbering, ParsedColumns, Request};
 use crate::cell::{CellReader, NumberFormat, tidy};
 use crate::error::{Error, quoted};
 use crate::message::{Setting, message};
@@ -21,7 +21,7 @@ pub(super) struct Lines {
 }
 
 impl Lines {
-    pub(super) fn parse(&self, header: &Arc<Header>, request: &Request) -> Parsed {
+    pub(super) fn parse(&self, header: &Arc<Header>, request: &Request) -> ParsedColumns {
         let most = count_lines(&self.text) as usize + 1;
         let reader = |&(position, mode)| (position, request.reader(mode, self.format, most));
         let mut readers: Vec<_> = request.columns.iter().map(reader).collect();
@@ -33,9 +33,9 @@ impl Lines {
             .into_iter()
             .map(|(_, reader)| reader.finish())
             .collect();
-        Parsed {
+        ParsedColumns {
             fault,
-            ..Parsed::new(header, columns, lines.len(), Numbering::Lines(lines))
+            ..ParsedColumns::new(header, columns, lines.len(), Numbering::Lines(lines))
         }
     }
 

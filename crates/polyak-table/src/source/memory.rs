@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::header::Header;
-use super::piece::{Body, Numbering, Parsed, Piece, Request, spans};
+use super::piece::{Body, Numbering, ParsedColumns, Piece, Request, spans};
 use crate::cell::NumberFormat;
 use crate::error::{Error, Result, quoted};
 
@@ -86,7 +86,7 @@ pub(super) fn pieces(
 }
 
 impl Slice {
-    pub(super) fn parse(&self, header: &Arc<Header>, request: &Request) -> Parsed {
+    pub(super) fn parse(&self, header: &Arc<Header>, request: &Request) -> ParsedColumns {
         let columns = request.columns.iter().map(|&(position, mode)| {
             let rows = self.rows.clone();
             let mut reader = request.reader(mode, NumberFormat::LikelyPoint, rows.len());
@@ -104,7 +104,7 @@ impl Slice {
             }
             reader.finish()
         });
-        Parsed::new(
+        ParsedColumns::new(
             header,
             columns.collect(),
             self.rows.len(),

@@ -12,7 +12,7 @@ mod memory;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod piece;
-mod text;
+mod split;
 
 use std::fmt;
 use std::io::Read;
@@ -24,7 +24,7 @@ use encoding_rs::Encoding;
 pub(crate) use feed::{Feed, Wanted};
 pub(crate) use header::{Header, folded};
 pub use memory::Column;
-pub(crate) use piece::{Parsed, Piece, Places, Request};
+pub(crate) use piece::{ParsedColumns, Piece, Places, Request};
 
 use crate::cell::{Decimal, MissingTokens};
 use crate::error::{ErrorKind, Result, listed, quoted};

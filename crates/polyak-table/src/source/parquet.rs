@@ -9,7 +9,7 @@ use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReaderBuilder};
 
 use super::arrow;
-use super::feed::Outlet;
+use super::feed::FeedSender;
 use super::piece::piece_rows;
 use crate::error::{Error, Result};
 
@@ -27,11 +27,11 @@ pub(super) fn seekable(path: Option<PathBuf>, mut bytes: impl Read) -> io::Resul
     Ok(copy)
 }
 
-pub(super) fn send(name: &str, file: &File, outlet: &Outlet) -> Result<()> {
+pub(super) fn send(name: &str, file: &File, feed: &FeedSender) -> Result<()> {
     let unreadable = |cause| Error::unreadable(name, cause);
     let metadata = ArrowReaderMetadata::load(file, Default::default()).map_err(unreadable)?;
     let whole = arrow::header(name, metadata.schema());
-    let used = outlet.wanted.positions(&whole);
+    let used = feed.wanted.positions(&whole);
     let groups = metadata.metadata().row_groups();
     let mut rows_before = 0;
     // A batch that spanned two row groups would lose its dictionaries' order. The first turn
@@ -50,11 +50,11 @@ pub(super) fn send(name: &str, file: &File, outlet: &Outlet) -> Result<()> {
             .build()
             .map_err(unreadable)?;
         for piece in arrow::pieces(arrow::header(name, &batches.schema()), batches, rows_before) {
-            outlet.send(piece?)?;
+            feed.send(piece?)?;
         }
         if let Some(group) = group {
             rows_before += groups[group].num_rows().unsigned_abs();
-            outlet.advance(groups[group].compressed_size().unsigned_abs());
+            feed.advance(groups[group].compressed_size().unsigned_abs());
         }
     }
     Ok(())

@@ -54,7 +54,7 @@ impl Request<'_> {
 }
 
 /// The requested columns of a piece, up to its first faulty row.
-pub(crate) struct Parsed {
+pub(crate) struct ParsedColumns {
     pub(crate) columns: Vec<Cells>,
     pub(crate) rows: usize,
     pub(crate) places: Places,
@@ -86,7 +86,7 @@ impl Places {
     }
 }
 
-impl Parsed {
+impl ParsedColumns {
     pub(super) fn new(
         header: &Arc<Header>,
         columns: Vec<Cells>,
@@ -106,7 +106,7 @@ impl Parsed {
 }
 
 impl Piece {
-    pub(crate) fn parse(&self, request: &Request) -> Result<Parsed> {
+    pub(crate) fn parse(&self, request: &Request) -> Result<ParsedColumns> {
         match &self.body {
             Body::Text(lines) => Ok(lines.parse(&self.header, request)),
             Body::Memory(slice) => Ok(slice.parse(&self.header, request)),

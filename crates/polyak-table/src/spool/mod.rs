@@ -1,23 +1,23 @@
 //! A table read once, shuffled, and kept for many passes.
 
 mod disk;
-mod pages;
-mod pile;
+mod paged;
+mod shuffle;
 mod store;
 
 use std::fmt;
 use std::ops::Range;
 use std::path::PathBuf;
 
-use pile::Pile;
+use shuffle::Shuffler;
 use store::Store;
 
 use crate::block::Block;
 use crate::counts::Counts;
-use crate::design::{Design, Translation};
+use crate::design::{CodeValues, Design};
 use crate::error::{ErrorKind, Result};
 use crate::model::Model;
-use crate::rows::{Batches, Purpose};
+use crate::rows::{Pipeline, Purpose};
 use crate::source::Source;
 use crate::survey::Survey;
 
@@ -81,9 +81,9 @@ impl SpoolOptions {
         }
     }
 
-    fn pile(&self, width: usize) -> Pile {
+    fn shuffler(&self, width: usize) -> Shuffler {
         let folder = self.temp_dir.clone().unwrap_or_else(std::env::temp_dir);
-        Pile::new(
+        Shuffler::new(
             width,
             self.is_shuffled.then_some(self.seed),
             self.memory,
@@ -100,7 +100,7 @@ impl SpoolOptions {
 pub struct Spool {
     design: Design,
     counts: Counts,
-    translation: Translation,
+    code_values: CodeValues,
     store: Store,
 }
 
@@ -114,20 +114,21 @@ impl Spool {
     /// is used, the outcome is constant or a factor has one level; or if the disk is full.
     pub fn build(source: Source, model: &Model, options: &SpoolOptions) -> Result<Self> {
         let mut survey = Survey::new(model.clone(), source.name());
-        let mut batches = Batches::new(source, model, None)?;
-        let mut pile = None;
-        batches.drain(|mut batch| {
-            let pile = pile.get_or_insert_with(|| options.pile(batch.plan.layout.width));
-            survey.admit(&mut batch, u64::MAX, |row| pile.push(row))
+        let mut pipeline = Pipeline::new(source, model, None)?;
+        let mut shuffler = None;
+        pipeline.drain(|mut compact| {
+            let shuffler =
+                shuffler.get_or_insert_with(|| options.shuffler(compact.plan.layout.width));
+            survey.admit(&mut compact, u64::MAX, |row| shuffler.push(row))
         })?;
-        let (design, translation) = survey.conclude()?;
-        let store = pile
-            .unwrap_or_else(|| options.pile(design.layout().width))
-            .finish(&|| batches.report())?;
+        let (design, code_values) = survey.conclude()?;
+        let store = shuffler
+            .unwrap_or_else(|| options.shuffler(design.layout().width))
+            .finish(&|| pipeline.report())?;
         Ok(Self {
             design,
             counts: survey.counts,
-            translation,
+            code_values,
             store,
         })
     }
@@ -140,20 +141,21 @@ impl Spool {
     /// If the source cannot be read or breaks a rule, if a cell does not fit the design, or if the
     /// disk is full.
     pub fn with_design(source: Source, design: &Design, options: &SpoolOptions) -> Result<Self> {
-        let mut batches = Batches::new(source, design.model(), Some(design.plan(Purpose::Fit)?))?;
-        let (mut pile, mut counts) = (options.pile(design.layout().width), Counts::default());
-        batches.drain(|mut batch| {
-            while batch.has_used_row(&mut counts)? {
-                pile.push(design.take_to_fit(&mut batch)?)?;
+        let mut pipeline = Pipeline::new(source, design.model(), Some(design.plan(Purpose::Fit)?))?;
+        let (mut shuffler, mut counts) =
+            (options.shuffler(design.layout().width), Counts::default());
+        pipeline.drain(|mut compact| {
+            while compact.has_used_row(&mut counts)? {
+                shuffler.push(design.take_to_fit(&mut compact)?)?;
                 counts.used += 1;
             }
             Ok(())
         })?;
-        let store = pile.finish(&|| batches.report())?;
+        let store = shuffler.finish(&|| pipeline.report())?;
         Ok(Self {
             design: design.clone(),
             counts,
-            translation: Translation::default(),
+            code_values: CodeValues::default(),
             store,
         })
     }
@@ -222,7 +224,7 @@ impl Spool {
         block.reset(self.design.dim(), Some(self.design.layout()));
         block.reserve((rows.end - rows.start) as usize);
         self.store.visit(rows, |compact| {
-            self.design.expand(compact, &self.translation, block)
+            self.design.expand(compact, &self.code_values, block)
         })
     }
 }

@@ -6,12 +6,12 @@ pub(crate) use tally::{Entry, Tally};
 
 use crate::cell::code_of;
 use crate::counts::Counts;
-use crate::design::{Design, Translation, check_same_model};
+use crate::design::{CodeValues, Design, check_same_model};
 use crate::edition::Edition;
 use crate::error::{Error, ErrorKind, Result, quoted};
 use crate::message::{Setting, message};
 use crate::model::Model;
-use crate::rows::{Batch, Batches, Plan, Purpose};
+use crate::rows::{CompactRows, Pipeline, Plan, Purpose};
 use crate::source::Source;
 
 /// The labels and counts of one partition of a table: a small summary, from which the partitions
@@ -70,8 +70,8 @@ impl Survey {
     /// If it cannot be read, breaks a rule, or is past a [limit](crate::limits).
     pub fn of(source: Source, model: &Model) -> Result<Self> {
         let mut survey = Self::new(model.clone(), source.name());
-        Batches::new(source, model, None)?
-            .drain(|mut batch| survey.admit(&mut batch, u64::MAX, |_| Ok(())))?;
+        Pipeline::new(source, model, None)?
+            .drain(|mut compact| survey.admit(&mut compact, u64::MAX, |_| Ok(())))?;
         Ok(survey)
     }
 
@@ -140,20 +140,20 @@ impl Survey {
     /// Takes rows until `until` are used in all, and gives `keep` each with this survey's codes.
     pub(crate) fn admit(
         &mut self,
-        batch: &mut Batch,
+        compact: &mut CompactRows,
         until: u64,
         mut keep: impl FnMut(&[f64]) -> Result<()>,
     ) -> Result<()> {
-        let plan = batch.plan.clone();
+        let plan = compact.plan.clone();
         self.dot.get_or_insert_with(|| plan.dot.clone());
         self.tallies
             .resize_with(plan.variables.len(), Tally::default);
         if self.source.is_empty() {
-            self.source = batch.source().to_owned();
+            self.source = compact.source().to_owned();
         }
-        let labelled: Vec<_> = batch.labelled_slots().collect();
-        while self.counts.used < until && batch.has_used_row(&mut self.counts)? {
-            let row = batch.take(|seen| {
+        let labelled: Vec<_> = compact.labelled_slots().collect();
+        while self.counts.used < until && compact.has_used_row(&mut self.counts)? {
+            let row = compact.take(|seen| {
                 Ok::<_, Error>(self.tallies[seen.slot].admit(
                     &plan.variables[seen.slot],
                     seen.label,
@@ -181,7 +181,7 @@ impl Survey {
     }
 
     /// The design of the rows so far, and the values of their codes.
-    pub(crate) fn conclude(&self) -> Result<(Design, Translation)> {
+    pub(crate) fn conclude(&self) -> Result<(Design, CodeValues)> {
         let rows = self.counts.used;
         let plan = self
             .plan()?
@@ -217,7 +217,7 @@ impl Survey {
             let value = |entry: &Entry| {
                 design
                     .resolve(slot, &entry.label)
-                    .map_err(|misfit| design.explain(misfit, &entry.place, Purpose::Fit))
+                    .map_err(|mismatch| design.explain(mismatch, &entry.place, Purpose::Fit))
             };
             tally.entries.iter().map(value).collect::<Result<Vec<_>>>()
         };
@@ -236,7 +236,7 @@ impl Survey {
             (_, Some(only)) if values[0].iter().all(|&level| level == values[0][0]) => {
                 Err(self.constant_outcome(outcome, &quoted(&only.label.text)))
             }
-            _ => Ok((design, Translation(values))),
+            _ => Ok((design, CodeValues(values))),
         }
     }
 

@@ -49,7 +49,7 @@ impl Tally {
     }
 
     fn code(&mut self, label: &Label, place: impl FnOnce() -> String) -> usize {
-        // Batches may rank one label differently. The first rank stands.
+        // Pieces may rank one label differently. The first rank stands.
         let mut key = label.clone();
         (key.rank, key.origin) = (None, Origin::Cell);
         *self.codes.entry(key).or_insert_with(|| {

@@ -9,14 +9,14 @@ use crate::error::{Error, Result};
 use crate::source::Places;
 
 /// A label in a row, with what a message about it needs.
-pub(crate) struct Sighting<'a> {
+pub(crate) struct LabelInRow<'a> {
     pub(crate) slot: usize,
     pub(crate) label: &'a Label,
     places: &'a Places,
     row: usize,
 }
 
-impl Sighting<'_> {
+impl LabelInRow<'_> {
     pub(crate) fn place(&self) -> String {
         self.places.of(self.row)
     }
@@ -29,12 +29,13 @@ struct Dictionary {
     values: Vec<f64>,
 }
 
-pub(crate) struct Batch {
+/// The rows of one piece, and how many of them have been taken.
+pub(crate) struct CompactRows {
     pub(crate) plan: Arc<Plan>,
-    /// Row-major, dropped rows included. Labels have this batch's own codes.
+    /// Row-major, dropped rows included. Labels have this piece's own codes.
     values: Vec<f64>,
     dictionaries: Vec<Dictionary>,
-    /// Each row and input that has no value, last first.
+    /// The row and input of each missing value, last first.
     gaps: Vec<(usize, usize)>,
     places: Places,
     /// What is wrong with the row after the last.
@@ -43,7 +44,7 @@ pub(crate) struct Batch {
     next: usize,
 }
 
-impl Batch {
+impl CompactRows {
     pub(super) fn new(
         plan: Arc<Plan>,
         values: Vec<f64>,
@@ -163,7 +164,7 @@ impl Batch {
     /// was first seen. After an error the row is as it was, and still the next.
     pub(crate) fn take<E>(
         &mut self,
-        mut translate: impl FnMut(Sighting) -> Result<f64, E>,
+        mut translate: impl FnMut(LabelInRow) -> Result<f64, E>,
     ) -> Result<&[f64], E> {
         let width = self.plan.layout.width;
         let row = &mut self.values[self.next * width..][..width];
@@ -176,7 +177,7 @@ impl Batch {
             if let Some(code) = code_of(row[*slot])
                 && is_missing(values[code])
             {
-                values[code] = translate(Sighting {
+                values[code] = translate(LabelInRow {
                     slot: *slot,
                     label: &labels[code],
                     places: &self.places,

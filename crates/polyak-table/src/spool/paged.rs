@@ -1,4 +1,4 @@
-//! Rows in small pages, so that a bucket grows without being copied.
+//! Rows kept in pages of 16 KiB, so that a bucket of the shuffle grows without being copied.
 
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Dxsm;
@@ -11,17 +11,17 @@ const PAGE_NUMBERS: usize = 2048;
 
 /// Rows in memory. All pages but the last are full.
 #[derive(Default)]
-pub(super) struct Pages(pub(super) Vec<Vec<f64>>);
+pub(super) struct PagedRows(pub(super) Vec<Vec<f64>>);
 
-/// The shape of pages, and those not in use. Pages are recycled so that the peak stays flat.
-pub(super) struct Paper {
+/// The size of a page, and the pages not in use. Reusing them keeps the peak memory flat.
+pub(super) struct PagePool {
     pub(super) width: usize,
     /// A page holds two to this power rows.
     shift: u32,
     pub(super) spare: Vec<Vec<f64>>,
 }
 
-impl Paper {
+impl PagePool {
     pub(super) fn new(width: usize) -> Self {
         Self {
             width,
@@ -34,7 +34,7 @@ impl Paper {
         self.width << self.shift
     }
 
-    pub(super) fn recycle(&mut self, pages: Pages) {
+    pub(super) fn recycle(&mut self, pages: PagedRows) {
         self.spare.extend(pages.0.into_iter().map(|mut page| {
             page.clear();
             page
@@ -42,28 +42,27 @@ impl Paper {
     }
 }
 
-impl Pages {
+impl PagedRows {
     pub(super) fn length(&self) -> usize {
         self.0.iter().map(Vec::len).sum()
     }
 
     /// The last page, which has room for a row.
     #[inline]
-    pub(super) fn open_page(&mut self, paper: &mut Paper) -> &mut Vec<f64> {
+    pub(super) fn open_page(&mut self, pool: &mut PagePool) -> &mut Vec<f64> {
         if self
             .0
             .last()
-            .is_none_or(|page| page.len() == paper.page_length())
+            .is_none_or(|page| page.len() == pool.page_length())
         {
             // A first page starts empty, which keeps a small table small.
             let capacity = if self.0.is_empty() {
                 0
             } else {
-                paper.page_length()
+                pool.page_length()
             };
             self.0.push(
-                paper
-                    .spare
+                pool.spare
                     .pop()
                     .unwrap_or_else(|| Vec::with_capacity(capacity)),
             );
@@ -72,13 +71,13 @@ impl Pages {
         &mut self.0[last]
     }
 
-    pub(super) fn load(&mut self, disk: &Disk, extent: Extent, paper: &mut Paper) -> Result<()> {
+    pub(super) fn load(&mut self, disk: &Disk, extent: Extent, pool: &mut PagePool) -> Result<()> {
         let mut done = 0;
         while done < extent.length {
-            let page = self.open_page(paper);
+            let page = self.open_page(pool);
             let (start, length) = (
                 page.len(),
-                (extent.length - done).min(paper.page_length() - page.len()),
+                (extent.length - done).min(pool.page_length() - page.len()),
             );
             page.resize(start + length, 0.0);
             disk.read(extent.position + done as u64, &mut page[start..])?;
@@ -107,10 +106,10 @@ impl Pages {
     }
 
     /// Fisher and Yates's shuffle.
-    pub(super) fn shuffle(&mut self, paper: &Paper, seed: u64) {
+    pub(super) fn shuffle(&mut self, pool: &PagePool, seed: u64) {
         let mut rng = Pcg64Dxsm::seed_from_u64(seed);
-        let width = paper.width;
-        let locate = |row: usize| (row >> paper.shift, (row & ((1 << paper.shift) - 1)) * width);
+        let width = pool.width;
+        let locate = |row: usize| (row >> pool.shift, (row & ((1 << pool.shift) - 1)) * width);
         for last in (1..self.length() / width).rev() {
             let other = rng.random_range(0..=last as u64) as usize;
             let ((low_page, low), (high_page, high)) = (locate(other), locate(last));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::chunks::{Tail, count_lines, line_ends, whole_rows};
 use super::dialect::{Dialect, HEAD_LINES, decimal_of, presumed_format};
-use super::feed::Outlet;
+use super::feed::FeedSender;
 use super::lines::Lines;
 use super::piece::{Body, Piece};
 use crate::cell::NumberFormat;
@@ -15,7 +15,7 @@ use crate::limits::LINE_BYTES;
 const CHUNK_BYTES: usize = 1 << 18;
 
 /// Text that has been read and not yet sent on.
-pub(super) struct Cutter<'a, R> {
+pub(super) struct Splitter<'a, R> {
     name: &'a str,
     input: R,
     /// Whether to fill a chunk. A pipe's rows are sent on as they come.
@@ -29,7 +29,7 @@ pub(super) struct Cutter<'a, R> {
     after_return: bool,
 }
 
-impl<'a, R: Read> Cutter<'a, R> {
+impl<'a, R: Read> Splitter<'a, R> {
     pub(super) fn new(name: &'a str, input: R, is_file: bool) -> Self {
         let chunk = vec![0; CHUNK_BYTES];
         Self {
@@ -44,8 +44,8 @@ impl<'a, R: Read> Cutter<'a, R> {
         }
     }
 
-    pub(super) fn send(mut self, outlet: &Outlet) -> Result<()> {
-        self.skip(outlet.options.skip.unwrap_or(0))?;
+    pub(super) fn send(mut self, feed: &FeedSender) -> Result<()> {
+        self.skip(feed.options.skip.unwrap_or(0))?;
         let Dialect {
             header,
             delimiter,
@@ -53,14 +53,14 @@ impl<'a, R: Read> Cutter<'a, R> {
             end,
             width,
             ..
-        } = self.dialect(outlet)?;
+        } = self.dialect(feed)?;
         self.take(start);
         let header_line = self.line;
         self.take(end - start);
         let width = width.unwrap_or(header.names.len());
-        let used = outlet.wanted.positions(&header);
+        let used = feed.wanted.positions(&header);
         let header = Arc::new(header);
-        let mut format = outlet
+        let mut format = feed
             .options
             .decimal
             .map_or(presumed_format(delimiter), NumberFormat::Known);
@@ -98,7 +98,7 @@ impl<'a, R: Read> Cutter<'a, R> {
                     width,
                     format,
                 };
-                outlet.send(Piece {
+                feed.send(Piece {
                     header: Arc::clone(&header),
                     body: Body::Text(lines),
                 })?;
@@ -150,8 +150,8 @@ impl<'a, R: Read> Cutter<'a, R> {
     }
 
     /// Reads until the header and a row are in hand, or no more reading can help.
-    fn dialect(&mut self, outlet: &Outlet) -> Result<Dialect> {
-        let wanted = outlet.wanted.folded();
+    fn dialect(&mut self, feed: &FeedSender) -> Result<Dialect> {
+        let wanted = feed.wanted.folded();
         let mut examined = 0;
         loop {
             let blank = line_ends(&self.pending).take_while({
@@ -174,7 +174,7 @@ impl<'a, R: Read> Cutter<'a, R> {
                 self.has_ended || lines == HEAD_LINES || self.pending.len() > LINE_BYTES;
             if length > examined || is_last_try {
                 examined = length;
-                match Dialect::find(self.name, &self.pending[..length], &outlet.options, &wanted) {
+                match Dialect::find(self.name, &self.pending[..length], &feed.options, &wanted) {
                     Some(dialect) if is_last_try => return Ok(dialect),
                     Some(dialect) if dialect.found >= wanted.len() && dialect.width.is_some() => {
                         return Ok(dialect);

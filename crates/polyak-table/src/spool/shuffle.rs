@@ -8,7 +8,7 @@ use rand_pcg::Pcg64Dxsm;
 use rayon::prelude::*;
 
 use super::disk::Disk;
-use super::pages::{Pages, Paper};
+use super::paged::{PagePool, PagedRows};
 use super::store::{Extent, Store};
 use crate::error::Result;
 
@@ -16,16 +16,16 @@ const BUCKETS: usize = 256;
 
 #[derive(Default)]
 struct Bucket {
-    held: Pages,
+    held: PagedRows,
     spilled: Vec<Extent>,
 }
 
-/// Rows on their way to a [`Store`].
-pub(super) struct Pile {
+/// Takes rows one by one, and gives them in random order as a [`Store`].
+pub(super) struct Shuffler {
     buckets: Vec<Bucket>,
     /// `None` keeps the order, in one bucket.
     rng: Option<Pcg64Dxsm>,
-    paper: Paper,
+    pool: PagePool,
     /// The numbers in memory, and the most allowed.
     held: usize,
     budget: usize,
@@ -33,17 +33,17 @@ pub(super) struct Pile {
     disk: Option<Disk>,
 }
 
-impl Pile {
+impl Shuffler {
     pub(super) fn new(width: usize, seed: Option<u64>, memory: usize, folder: PathBuf) -> Self {
         let buckets = (0..if seed.is_some() { BUCKETS } else { 1 })
             .map(|_| Bucket::default())
             .collect();
-        let paper = Paper::new(width);
+        let pool = PagePool::new(width);
         let budget = (memory / size_of::<f64>()).max(8 * width);
         Self {
             buckets,
             rng: seed.map(Pcg64Dxsm::seed_from_u64),
-            paper,
+            pool,
             held: 0,
             budget,
             folder,
@@ -63,7 +63,7 @@ impl Pile {
             .map_or(0, |rng| rng.next_u64() as usize % BUCKETS);
         self.buckets[bucket]
             .held
-            .open_page(&mut self.paper)
+            .open_page(&mut self.pool)
             .extend_from_slice(row);
         self.held += row.len();
         Ok(())
@@ -87,7 +87,7 @@ impl Pile {
             };
             bucket.held.save(&disk, &[extent])?;
             bucket.spilled.push(extent);
-            self.paper.recycle(std::mem::take(&mut bucket.held));
+            self.pool.recycle(std::mem::take(&mut bucket.held));
         }
         self.held = 0;
         Ok(disk)
@@ -95,10 +95,10 @@ impl Pile {
 
     /// Shuffles the buckets. `go_on` is asked between those on disk.
     pub(super) fn finish(mut self, go_on: &dyn Fn() -> Result<()>) -> Result<Store> {
-        let width = self.paper.width;
+        let width = self.pool.width;
         if self.disk.is_some() {
             let mut extents = Vec::new();
-            let disk = self.settle(&mut extents, go_on)?;
+            let disk = self.shuffle_on_disk(&mut extents, go_on)?;
             return Ok(Store::on_disk(width, disk, extents));
         }
         if let Some(rng) = &mut self.rng {
@@ -108,7 +108,7 @@ impl Pile {
                 .par_iter_mut()
                 .zip(seeds)
                 .with_min_len(1 + (1 << 20) / self.held.max(1));
-            buckets.for_each(|(bucket, seed)| bucket.held.shuffle(&self.paper, seed));
+            buckets.for_each(|(bucket, seed)| bucket.held.shuffle(&self.pool, seed));
         }
         Ok(Store::in_memory(
             width,
@@ -120,7 +120,11 @@ impl Pile {
     }
 
     /// Shuffles each bucket where it lies on the disk, and lists the extents in their final order.
-    fn settle(&mut self, order: &mut Vec<Extent>, go_on: &dyn Fn() -> Result<()>) -> Result<Disk> {
+    fn shuffle_on_disk(
+        &mut self,
+        order: &mut Vec<Extent>,
+        go_on: &dyn Fn() -> Result<()>,
+    ) -> Result<Disk> {
         let mut disk = self.spill()?;
         for Bucket { spilled, .. } in std::mem::take(&mut self.buckets) {
             go_on()?;
@@ -129,16 +133,18 @@ impl Pile {
                 Some(seed)
                     if spilled.iter().map(|extent| extent.length).sum::<usize>() > self.budget =>
                 {
-                    disk = self.split(disk, &spilled, seed)?.settle(order, go_on)?;
+                    disk = self
+                        .split(disk, &spilled, seed)?
+                        .shuffle_on_disk(order, go_on)?;
                 }
                 Some(seed) => {
-                    let mut pages = Pages::default();
+                    let mut pages = PagedRows::default();
                     spilled
                         .iter()
-                        .try_for_each(|&extent| pages.load(&disk, extent, &mut self.paper))?;
-                    pages.shuffle(&self.paper, seed);
+                        .try_for_each(|&extent| pages.load(&disk, extent, &mut self.pool))?;
+                    pages.shuffle(&self.pool, seed);
                     pages.save(&disk, &spilled)?;
-                    self.paper.recycle(pages);
+                    self.pool.recycle(pages);
                     order.extend(spilled);
                 }
             }
@@ -146,28 +152,29 @@ impl Pile {
         Ok(disk)
     }
 
-    /// Deals a bucket that is too large for memory into a pile of its own.
+    /// Shuffles a bucket that is too large for memory by splitting it into buckets again.
     fn split(&mut self, disk: Disk, extents: &[Extent], seed: u64) -> Result<Self> {
-        let (width, step) = (self.paper.width, self.paper.page_length());
-        let mut pile = Self::new(
+        let (width, step) = (self.pool.width, self.pool.page_length());
+        let mut shuffler = Self::new(
             width,
             Some(seed),
             self.budget * size_of::<f64>(),
             self.folder.clone(),
         );
-        pile.paper.spare = std::mem::take(&mut self.paper.spare);
-        pile.disk = Some(disk);
+        shuffler.pool.spare = std::mem::take(&mut self.pool.spare);
+        shuffler.disk = Some(disk);
         let mut page = Vec::new();
         for extent in extents {
             for done in (0..extent.length).step_by(step) {
                 page.resize(step.min(extent.length - done), 0.0);
-                pile.disk
+                shuffler
+                    .disk
                     .iter()
                     .try_for_each(|disk| disk.read(extent.position + done as u64, &mut page))?;
                 page.chunks_exact(width)
-                    .try_for_each(|row| pile.push(row))?;
+                    .try_for_each(|row| shuffler.push(row))?;
             }
         }
-        Ok(pile)
+        Ok(shuffler)
     }
 }
