@@ -2,7 +2,7 @@
 
 /// The rules by which cells become levels and clusters, and factors become columns. A saved design
 /// or pilot keeps the edition that it began with, and so its meaning.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Edition {
     /// Labels that are equal as numbers are one level or cluster, and an outcome's two labels sort
     /// by bytes. With no intercept, the first factor that would lose its baseline keeps it.
@@ -13,5 +13,5 @@ pub(crate) enum Edition {
 }
 
 impl Edition {
-    pub(crate) const CURRENT: Self = Self::First;
+    pub(crate) const CURRENT: Self = Self::Second;
 }

@@ -20,7 +20,7 @@ mod stream;
 mod survey;
 
 pub use block::{Block, Gap};
-pub use cell::Decimal;
+pub use cell::{DateOrder, Decimal};
 pub use counts::Counts;
 pub use design::{Design, Group};
 pub use error::{Error, ErrorKind, nearest};

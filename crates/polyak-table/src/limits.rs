@@ -6,10 +6,15 @@ pub const TERMS: usize = 2000;
 /// The most levels of one factor.
 pub const LEVELS: usize = 2000;
 
+/// The most bytes in the labels of all the factors together, counting each label once. The names
+/// of the model matrix's columns may take four times as many.
+pub const LABEL_BYTES: usize = 4 << 20;
+
 /// The most bytes in one row of a text file, after decoding.
 pub const LINE_BYTES: usize = 4 << 20;
 
-/// The deepest nesting of brackets, calls, signs and powers in a formula or an expression.
+/// The deepest nesting of brackets, calls, signs and powers in a formula or an expression, and
+/// the most variables in one interaction.
 pub const FORMULA_DEPTH: usize = 50;
 
 /// The most bytes in a formula or an expression.

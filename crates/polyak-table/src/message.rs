@@ -17,18 +17,32 @@ pub enum Notation {
 pub enum Setting {
     /// The column of cluster labels.
     Cluster,
+    /// The character that starts a comment line.
+    Comment,
+    /// Whether the day or the month comes first in a date.
+    DateOrder,
     /// The decimal mark.
     Decimal,
     /// The character between cells.
     Delimiter,
     /// Whether the rows are a time series.
     Dependent,
+    /// Whether rows with too few cells are dropped.
+    DropShort,
     /// The text's encoding.
     Encoding,
+    /// The character that protects a quote within quotes.
+    Escape,
     /// The kind of regression.
     Family,
+    /// The lines under the table.
+    Footer,
+    /// Whether numbers may have currency and percent signs.
+    Formatted,
     /// The kind of interval.
     Interval,
+    /// The rows of labels under the header.
+    LabelRows,
     /// The confidence level.
     Level,
     /// A factor's declared levels.
@@ -37,8 +51,14 @@ pub enum Setting {
     Memory,
     /// The cells that mark a missing value.
     Missing,
+    /// Whether the table lacks a header.
+    NoHeader,
+    /// The character that encloses a cell.
+    Quote,
     /// The number of bootstrap replicas.
     Replicas,
+    /// Whether each row starts with a name that the header lacks.
+    RowNames,
     /// The seed of the random numbers.
     Seed,
     /// The lines above the header.
@@ -51,6 +71,8 @@ pub enum Setting {
     TempDir,
     /// The residual at which Huber's loss turns linear.
     Threshold,
+    /// The units that may stand beside numbers.
+    Units,
     /// The column of weights.
     Weights,
 }
@@ -67,23 +89,34 @@ impl Setting {
     fn flag_and_value(self) -> (&'static str, Value) {
         match self {
             Self::Cluster => ("cluster", Value::Text),
+            Self::Comment => ("comment", Value::Text),
+            Self::DateOrder => ("date-order", Value::Text),
             Self::Decimal => ("decimal", Value::Text),
             Self::Delimiter => ("delimiter", Value::Text),
             Self::Dependent => ("dependent", Value::Switch),
+            Self::DropShort => ("drop-short", Value::Switch),
             Self::Encoding => ("encoding", Value::Text),
+            Self::Escape => ("escape", Value::Text),
             Self::Family => ("family", Value::Text),
+            Self::Footer => ("footer", Value::Number),
+            Self::Formatted => ("formatted", Value::Switch),
             Self::Interval => ("interval", Value::Text),
+            Self::LabelRows => ("label-rows", Value::Number),
             Self::Level => ("level", Value::Number),
             Self::Levels => ("levels", Value::Text),
             Self::Memory => ("memory", Value::Text),
             Self::Missing => ("na", Value::Text),
+            Self::NoHeader => ("no-header", Value::Switch),
+            Self::Quote => ("quote", Value::Text),
             Self::Replicas => ("replicas", Value::Number),
+            Self::RowNames => ("row-names", Value::Switch),
             Self::Seed => ("seed", Value::Number),
             Self::Skip => ("skip", Value::Number),
             Self::Stream => ("stream", Value::Switch),
             Self::Tau => ("tau", Value::Number),
             Self::TempDir => ("temp-dir", Value::Text),
             Self::Threshold => ("threshold", Value::Number),
+            Self::Units => ("units", Value::Text),
             Self::Weights => ("weights", Value::Text),
         }
     }
@@ -95,6 +128,24 @@ impl Setting {
     /// This setting with a value, as part of a message.
     pub(crate) fn to(self, value: impl Display) -> Message {
         Message::new(|notation| notation.assignment(self, &value.to_string()))
+    }
+
+    /// This switch, turned on.
+    pub(crate) fn on(self) -> Message {
+        self.to("")
+    }
+
+    /// This setting with a list of values, which the command takes as a row of CSV.
+    pub(crate) fn to_list(self, values: &[&str]) -> Message {
+        let cell = |value: &&str| match value.contains([',', '"']) {
+            true => format!("\"{}\"", value.replace('"', "\"\"")),
+            false => (*value).to_owned(),
+        };
+        let row = values.iter().map(cell).collect::<Vec<_>>().join(",");
+        Message {
+            flags: Notation::Flags.assignment(self, &row),
+            keywords: format!("{}={values:?}", self.keyword()),
+        }
     }
 }
 
@@ -133,6 +184,8 @@ fn shell_word(text: &str) -> String {
     let is_safe = |character: char| character.is_alphanumeric() || "-_.".contains(character);
     if !text.is_empty() && text.chars().all(is_safe) {
         text.to_owned()
+    } else if text == "'" {
+        format!("\"{text}\"")
     } else {
         format!("'{}'", text.replace('\'', r"'\''"))
     }
@@ -180,12 +233,17 @@ impl Worded for Message {
     }
 }
 
+impl<T: Worded> Worded for &T {
+    fn worded(&self, notation: Notation) -> String {
+        T::worded(self, notation)
+    }
+}
+
 /// As `format!`, where each `{}` takes a [`Setting`] or another [`Message`].
 macro_rules! message {
     ($template:literal $(, $part:expr)+ $(,)?) => {
         $crate::message::Message::new(|notation| {
-            use $crate::message::Worded;
-            format!($template $(, $part.worded(notation))+)
+            format!($template $(, $crate::message::Worded::worded(&$part, notation))+)
         })
     };
 }

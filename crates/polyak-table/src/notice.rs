@@ -12,6 +12,13 @@ pub struct Notice {
 }
 
 impl Notice {
+    pub(crate) fn new(code: &str, message: impl Into<Message>) -> Self {
+        Self {
+            code: code.to_owned(),
+            message: message.into(),
+        }
+    }
+
     /// A fixed name for the kind of doubt, such as `missing-marker`.
     pub fn code(&self) -> &str {
         &self.code

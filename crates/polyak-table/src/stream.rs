@@ -3,7 +3,7 @@
 use crate::block::Block;
 use crate::cell::code_of;
 use crate::counts::Counts;
-use crate::design::{CodeValues, Design};
+use crate::design::{CodeValues, Design, Mismatch};
 use crate::edition::Edition;
 use crate::error::{ErrorKind, Result};
 use crate::model::Model;
@@ -32,6 +32,7 @@ use crate::survey::Survey;
 #[derive(Clone, Debug)]
 pub struct Stream {
     pub(crate) stage: Stage,
+    admits_levels: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -50,7 +51,10 @@ pub(crate) struct Pilot {
 
 impl Stream {
     pub(crate) fn at(stage: Stage) -> Self {
-        Self { stage }
+        Self {
+            stage,
+            admits_levels: false,
+        }
     }
 
     /// A stream whose first `pilot_rows` used rows, or the first one, fix the design.
@@ -65,6 +69,20 @@ impl Stream {
     /// A stream of more rows for a known design. It has no pilot, and its counts start at zero.
     pub fn with_design(design: Design) -> Self {
         Self::at(Stage::Fixed(design, Counts::default()))
+    }
+
+    /// Lets a level that comes after the pilot join its factor, unless the levels were declared.
+    /// The baseline stays.
+    ///
+    /// A [`read`](Self::read) then ends before such a row, and the next one enlarges the
+    /// [`design`](Self::design) before it takes rows. [`Design::positions_in`] says where the
+    /// old columns went. The choice is not saved.
+    #[must_use]
+    pub fn admitting_levels(self) -> Self {
+        Self {
+            admits_levels: true,
+            ..self
+        }
     }
 
     /// The formula and the other settings.
@@ -143,20 +161,21 @@ impl Stream {
             }
             Stage::Fixed(design, counts) => {
                 block.reset(design.dim(), Some(design.layout()));
-                if !reader.refill(design.model(), Purpose::Fit, || {
-                    design.plan(Purpose::Fit).map(Some)
-                })? {
-                    return Ok(false);
-                }
-                match deliver(
-                    design,
-                    reader,
-                    max_rows.min(design.most_rows()),
-                    counts,
-                    block,
-                ) {
-                    Err(fault) if block.is_empty() => Err(fault),
-                    _ => Ok(true),
+                let plan = || design.plan(Purpose::Fit).map(Some);
+                let goes_on = reader.refill(design.model(), Purpose::Fit, plan)?;
+                reader.move_notices(counts);
+                let before = design.clone();
+                match deliver(design, self.admits_levels, reader, max_rows, counts, block) {
+                    Err(fault) if block.is_empty() => {
+                        // A faulty row leaves no level behind.
+                        if design.dim() != before.dim() {
+                            reader.adopt(&before)?;
+                            block.reset(before.dim(), Some(before.layout()));
+                        }
+                        *design = before;
+                        Err(fault)
+                    }
+                    _ => Ok(goes_on),
                 }
             }
         }
@@ -197,9 +216,9 @@ impl Pilot {
     }
 
     fn fill(&mut self, reader: &mut Reader, max_rows: usize) -> Result<bool> {
-        if !reader.refill(self.survey.model(), Purpose::Fit, || self.survey.plan())? {
-            return Ok(false);
-        }
+        let goes_on = reader.refill(self.survey.model(), Purpose::Fit, || self.survey.plan())?;
+        reader.move_notices(&mut self.survey.counts);
+        self.survey.has_no_markers |= reader.has_no_markers();
         let until = self
             .size
             .min(self.survey.counts.used.saturating_add(max_rows as u64));
@@ -214,7 +233,7 @@ impl Pilot {
                 reader.discard_front();
             }
         }
-        Ok(true)
+        Ok(goes_on)
     }
 
     fn expand(&self, block: &mut Block) -> Result<Design> {
@@ -226,21 +245,34 @@ impl Pilot {
 }
 
 fn deliver(
-    design: &Design,
+    design: &mut Design,
+    admits_levels: bool,
     reader: &mut Reader,
     max_rows: usize,
     counts: &mut Counts,
     block: &mut Block,
 ) -> Result<()> {
     let resolved = CodeValues::default();
-    while block.rows() < max_rows
+    while block.rows() < max_rows.min(design.most_rows())
         && let Some(compact) = reader.front()?
     {
-        if compact.has_used_row(counts)? {
-            design.expand(design.take_to_fit(compact)?, &resolved, block);
-            counts.used += 1;
-        } else {
+        if !compact.has_used_row(counts)? {
             reader.discard_front();
+            continue;
+        }
+        match design.take(compact) {
+            Ok(row) => {
+                design.expand(row, &resolved, block);
+                counts.used += 1;
+            }
+            Err((Mismatch::Unseen(slot, label), place))
+                if admits_levels && design.may_grow(slot) && block.is_empty() =>
+            {
+                *design = design.with_level(slot, &label, &place)?;
+                reader.adopt(design)?;
+                block.reset(design.dim(), Some(design.layout()));
+            }
+            Err((mismatch, place)) => return Err(design.explain(mismatch, &place, Purpose::Fit)),
         }
     }
     Ok(())

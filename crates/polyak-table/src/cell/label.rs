@@ -5,7 +5,8 @@ use std::hash::Hasher;
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::number::{NumberFormat, near_miss};
+use super::advice::{as_missing, as_number, as_quantity, is_nearly_a_number};
+use super::number::NumberFormat;
 use crate::error::quoted;
 use crate::message::{Message, Setting, message};
 
@@ -35,17 +36,17 @@ pub(crate) enum Origin {
 }
 
 impl Label {
-    pub(crate) fn new(text: &str, format: NumberFormat) -> Self {
+    pub(crate) fn new(text: &str, number: Option<f64>, origin: Origin) -> Self {
         Self {
             text: text.to_owned(),
-            number: format.read(text).map(f64::to_bits),
+            number: number.map(f64::to_bits),
             rank: None,
-            origin: Origin::Cell,
+            origin,
         }
     }
 
     pub(crate) fn plain(text: &str) -> Self {
-        Self::new(text, NumberFormat::LikelyPoint)
+        Self::new(text, NumberFormat::LikelyPoint.read(text), Origin::Cell)
     }
 
     pub(crate) fn number(&self) -> Option<f64> {
@@ -58,11 +59,15 @@ impl Label {
 
     /// Whether it counts toward a column of mostly numbers.
     pub(crate) fn looks_numeric(&self) -> bool {
-        self.number.is_some() || near_miss(&self.text).is_some()
+        self.number.is_some() || is_nearly_a_number(&self.text)
     }
 
     pub(crate) fn canonical(&self) -> Cow<'_, str> {
         canonical(&self.text, || self.number())
+    }
+
+    pub(crate) fn spelling(&self) -> Cow<'_, str> {
+        spelling(&self.text, self.origin, || self.number())
     }
 
     /// Its value where a finite number is needed, or else the problem, which may end in `advice`.
@@ -77,14 +82,21 @@ impl Label {
     /// Why it is not a number.
     pub(crate) fn refusal(&self, advice: &Message) -> Message {
         let text = quoted(&self.text);
-        match near_miss(&self.text) {
-            Some(cause) => message!("{text} {}", cause),
-            None => message!(
-                "{text} is not a number; mend it, or list it in {} if it marks a missing value{}",
-                Setting::Missing,
-                advice
-            ),
+        if let Some(cause) = as_number(&self.text) {
+            return message!("{text} {}", cause);
         }
+        let missing = message!("if it marks a missing value, {}", as_missing(&self.text));
+        let remedy = if self.text.starts_with("# ") {
+            message!(
+                "if its line is a comment, pass {}",
+                Setting::Comment.to('#')
+            )
+        } else if let Some(remedy) = as_quantity(&self.text) {
+            message!("{}; or, {}", remedy, missing)
+        } else {
+            message!("mend it or, {}", missing)
+        };
+        message!("{text} is not a number; {}{}", remedy, advice)
     }
 }
 
@@ -120,6 +132,27 @@ pub(super) fn canonical(text: &str, number: impl FnOnce() -> Option<f64>) -> Cow
     match number() {
         Some(number) if number.abs() < 2f64.powi(53) => (number + 0.0).to_string().into(),
         _ => text.into(),
+    }
+}
+
+/// What tells one code from another. `042` is not `42`, nor `345.10` `345.1`. But a file's `7.0`
+/// is `7`, which is how a column of whole numbers is written once it has a missing value.
+pub(super) fn spelling(
+    text: &str,
+    origin: Origin,
+    number: impl FnOnce() -> Option<f64>,
+) -> Cow<'_, str> {
+    let is_made_of = |text: &str, others: &[u8]| {
+        !text.is_empty()
+            && text
+                .bytes()
+                .all(|byte| byte.is_ascii_digit() || others.contains(&byte))
+    };
+    match text.strip_suffix(".0") {
+        Some(whole) if origin == Origin::Cell && is_made_of(whole, b"") => whole.into(),
+        _ if is_made_of(text, b".eE") => text.into(),
+        _ if origin == Origin::Cell => canonical(text, number),
+        _ => canonical(text, || None),
     }
 }
 

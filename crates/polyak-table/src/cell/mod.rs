@@ -3,17 +3,22 @@
 //! A column's type is known only once all of it is read. Until then each cell is one `f64`: a
 //! number, [`MISSING`], or a NaN whose payload is the code of a [`Label`] (NaN-boxing).
 
+pub(crate) mod advice;
 mod label;
 mod number;
+mod reader;
+mod rules;
+mod time;
 
-use std::collections::HashMap;
-use std::fmt::Write;
-use std::hash::{BuildHasherDefault, Hasher};
-
-use label::{FixedHasher, canonical, truth};
 pub(crate) use label::{Label, Origin, TRUTHS, tidy};
 pub use number::Decimal;
 pub(crate) use number::NumberFormat;
+pub(crate) use reader::CellReader;
+pub(crate) use rules::CellRules;
+pub use time::DateOrder;
+pub(crate) use time::days;
+
+use crate::edition::Edition;
 
 const LABEL_TAG: u64 = 0x7ffc_0000;
 pub(crate) const MISSING: f64 = f64::from_bits(0x7ff8 << 48);
@@ -41,35 +46,25 @@ pub(crate) fn is_missing(value: f64) -> bool {
 pub(crate) enum Mode {
     /// Numbers, with TRUE and FALSE as 1 and 0. Other text becomes a label, to be reported.
     Number,
+    /// As `Number`, and also dates as days and lengths of time as seconds.
+    NumberOrTime,
+    /// Dates as days. Anything else becomes a label, to be reported.
+    Date,
     /// For a column of unknown type: labels, until more than [`SPELLINGS`] of them are numbers; then as `Mixed`.
     Open,
     /// Numbers as numbers, and other text as labels.
     Mixed,
     Label,
-    /// A hash of the canonical text, in the bits of a finite float.
-    Key,
+    /// A hash of the text, in the bits of a finite float. The edition says which texts are alike.
+    Key(Edition),
     /// 1 for this text and 0 for any other.
     Equals(String),
 }
 
-/// The cells that mark a missing value, besides the empty one.
-#[derive(Clone, Debug)]
-pub(crate) struct MissingTokens {
-    texts: Vec<String>,
-    numbers: Vec<f64>,
-}
-
-impl MissingTokens {
-    pub(crate) fn new(tokens: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        let texts: Vec<_> = tokens
-            .into_iter()
-            .map(|token| tidy(token.as_ref()).into_owned())
-            .collect();
-        let numbers = texts
-            .iter()
-            .filter_map(|text| NumberFormat::LikelyPoint.read(text))
-            .collect();
-        Self { texts, numbers }
+impl Mode {
+    /// Whether the values go into arithmetic, where a label is an error.
+    pub(crate) fn is_arithmetic(&self) -> bool {
+        matches!(self, Self::Number | Self::NumberOrTime | Self::Date)
     }
 }
 
@@ -78,180 +73,40 @@ impl MissingTokens {
 pub(crate) struct Cells {
     pub(crate) values: Vec<f64>,
     pub(crate) labels: Vec<Label>,
+    /// In a mode that keeps no labels, the first row of each text that looks like a missing value.
+    pub(crate) markers: Vec<(usize, String)>,
+    pub(crate) widths: Widths,
 }
 
 impl Cells {
     pub(crate) fn numbers(values: Vec<f64>) -> Self {
         Self {
             values,
-            labels: Vec::new(),
+            ..Self::default()
         }
     }
 }
 
-/// A cell's bytes are not UTF-8.
-pub(crate) struct Undecodable;
-
-pub(crate) struct CellReader<'a> {
-    mode: Mode,
-    format: NumberFormat,
-    missing: &'a MissingTokens,
-    cells: Cells,
-    /// The value of each text met, unless it was a bare number or a key.
-    known: HashMap<Box<[u8]>, f64, BuildHasherDefault<FixedHasher>>,
-    spellings: usize,
-    scratch: String,
+/// The widths of the cluster labels that are whole numbers, which show whether a file has lost the
+/// leading zeros that another has.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Widths {
+    /// The greatest width of a label with a leading zero, or zero if there is none.
+    pub(crate) padded: usize,
+    pub(crate) least: Option<usize>,
 }
 
-impl<'a> CellReader<'a> {
-    pub(crate) fn new(
-        mode: &Mode,
-        format: NumberFormat,
-        missing: &'a MissingTokens,
-        rows: usize,
-    ) -> Self {
-        let cells = Cells::numbers(Vec::with_capacity(rows));
-        let (known, scratch) = Default::default();
-        Self {
-            mode: mode.clone(),
-            format,
-            missing,
-            cells,
-            known,
-            spellings: 0,
-            scratch,
-        }
+impl Widths {
+    fn add(&mut self, digits: &[u8]) {
+        let is_padded = matches!(digits, [b'0', _, ..]);
+        self.merge(Self {
+            padded: if is_padded { digits.len() } else { 0 },
+            least: Some(digits.len()),
+        });
     }
 
-    pub(crate) fn finish(self) -> Cells {
-        self.cells
+    pub(crate) fn merge(&mut self, other: Self) {
+        self.padded = self.padded.max(other.padded);
+        self.least = self.least.into_iter().chain(other.least).min();
     }
-
-    #[inline]
-    pub(crate) fn push_bytes(&mut self, cell: &[u8]) -> Result<(), Undecodable> {
-        let cell = cell.trim_ascii();
-        let value = if matches!(self.mode, Mode::Number | Mode::Mixed)
-            && let Some(number) = self.format.plain(cell)
-        {
-            self.unless_missing(number)
-        } else if let Some(&value) = self.known.get(cell) {
-            value
-        } else {
-            self.learn(str::from_utf8(cell).map_err(|_| Undecodable)?)
-        };
-        self.cells.values.push(value);
-        Ok(())
-    }
-
-    pub(crate) fn push_text(&mut self, cell: Option<&str>) {
-        // A string cannot be undecodable.
-        let _ = self.push_bytes(cell.unwrap_or_default().as_bytes());
-    }
-
-    #[inline]
-    pub(crate) fn push_number(&mut self, number: f64) {
-        if number.is_nan() {
-            self.cells.values.push(MISSING);
-        } else if self.wants_numbers() {
-            self.cells.values.push(self.unless_missing(number));
-        } else {
-            let mut text = std::mem::take(&mut self.scratch);
-            text.clear();
-            let _ = write!(text, "{number}");
-            self.push_text(Some(&text));
-            self.scratch = text;
-        }
-    }
-
-    /// Whether a typed number serves as it is, without its spelling.
-    pub(crate) fn wants_numbers(&self) -> bool {
-        matches!(self.mode, Mode::Number | Mode::Open | Mode::Mixed)
-    }
-
-    /// Pushes a categorical column: `codes` point into a dictionary of `size` levels.
-    pub(crate) fn push_categories<'b>(
-        &mut self,
-        codes: impl Iterator<Item = Option<usize>>,
-        size: usize,
-        level: impl Fn(usize) -> Option<&'b str>,
-    ) {
-        let ranked = matches!(self.mode, Mode::Open | Mode::Mixed | Mode::Label);
-        let mut values = vec![None; size];
-        for code in codes {
-            let Some(code) = code.filter(|&code| code < size) else {
-                self.cells.values.push(MISSING);
-                continue;
-            };
-            let value = *values[code].get_or_insert_with(|| {
-                let text = tidy(level(code).unwrap_or_default());
-                if ranked && !self.marks_missing(&text) {
-                    let mut label = Label::new(&text, self.format);
-                    (label.rank, label.origin) = (Some(code as u64), Origin::Category);
-                    self.code(label)
-                } else {
-                    self.learn(&text)
-                }
-            });
-            self.cells.values.push(value);
-        }
-    }
-
-    #[inline]
-    fn unless_missing(&self, number: f64) -> f64 {
-        if !self.missing.numbers.is_empty() && self.missing.numbers.contains(&number) {
-            MISSING
-        } else {
-            number
-        }
-    }
-
-    fn marks_missing(&self, text: &str) -> bool {
-        let MissingTokens { texts, numbers } = self.missing;
-        text.is_empty()
-            || texts.iter().any(|token| token == text)
-            || !numbers.is_empty()
-                && self
-                    .format
-                    .read(text)
-                    .is_some_and(|number| numbers.contains(&number))
-    }
-
-    /// The value of a cell that is not yet known.
-    fn learn(&mut self, cell: &str) -> f64 {
-        let text = tidy(cell);
-        let number = || self.format.read(&text);
-        let value = match &self.mode {
-            _ if self.marks_missing(&text) => MISSING,
-            Mode::Key => return key(&canonical(&text, number)),
-            Mode::Equals(wanted) => {
-                return f64::from(
-                    *wanted == text || truth(wanted).is_some_and(|one| truth(&text) == Some(one)),
-                );
-            }
-            Mode::Number | Mode::Mixed if let Some(number) = number() => return number,
-            Mode::Number if let Some(truth) = truth(&text) => f64::from(truth),
-            _ => {
-                let label = Label::new(&text, self.format);
-                self.spellings += usize::from(label.number().is_some());
-                if self.mode == Mode::Open && self.spellings > SPELLINGS {
-                    self.mode = Mode::Mixed;
-                }
-                self.code(label)
-            }
-        };
-        self.known.insert(cell.as_bytes().into(), value);
-        value
-    }
-
-    fn code(&mut self, label: Label) -> f64 {
-        self.cells.labels.push(label);
-        coded(self.cells.labels.len() - 1)
-    }
-}
-
-fn key(canonical: &str) -> f64 {
-    let mut hasher = FixedHasher::default();
-    hasher.write(canonical.as_bytes());
-    // Without the exponent's top bit, no key is a NaN.
-    f64::from_bits(hasher.finish() & !(1 << 62))
 }

@@ -1,6 +1,6 @@
 //! Numbers as people write them.
 
-use crate::message::{Message, Setting, message};
+pub(super) const CURRENCIES: &str = "$€£¥₹₩₽₺₪";
 
 /// The mark between a number's whole part and its fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -86,7 +86,7 @@ impl Decimal {
     }
 
     /// Reads a number whose thousands may be grouped and whose minus may be typographic.
-    fn read(self, text: &str) -> Option<f64> {
+    pub(super) fn read(self, text: &str) -> Option<f64> {
         let digits = text.strip_prefix(['-', '−', '+']).unwrap_or(text);
         if !digits.starts_with(|first: char| first.is_ascii_digit() || first == self.mark()) {
             return None;
@@ -117,38 +117,27 @@ fn ungrouped(whole: &str, separator: char) -> Option<String> {
     (regular && digits.bytes().all(|byte| byte.is_ascii_digit())).then_some(digits)
 }
 
-/// If `text` was not read as a number but looks like one, the cause and the way out.
-pub(super) fn near_miss(text: &str) -> Option<Message> {
-    let readings = |text| {
-        (
-            Decimal::Point.read(text).is_some(),
-            Decimal::Comma.read(text).is_some(),
-        )
+/// A number as a spreadsheet formats it, without its currency or percent sign, and with `(5)` and
+/// `5-` as `-5`. A percentage keeps its size.
+pub(super) fn unformatted(text: &str) -> Option<String> {
+    let is_symbol = |character: char| {
+        character.is_whitespace() || character == '%' || CURRENCIES.contains(character)
     };
-    let is_ornament = |character: char| character.is_whitespace() || "$€£¥₹%()".contains(character);
-    let bare = text
-        .trim_start_matches(['-', '−'])
-        .trim_end_matches('-')
-        .trim_matches(is_ornament);
-    let [point, comma] = ["point", "comma"].map(|mark| move || Setting::Decimal.to(mark));
-    Some(match readings(text) {
-        (true, true) => message!(
-            "is ambiguous, since its mark may separate decimals or thousands; pass {} or {}",
-            point(),
-            comma()
-        ),
-        (true, false) => message!(
-            "is not a number where decimals follow a comma; mend it, or pass {}",
-            point()
-        ),
-        (false, true) => message!(
-            "is not a number where decimals follow a point; mend it, or pass {}",
-            comma()
-        ),
-        _ if readings(bare) != (false, false) => Message::from(
-            "is not a plain number; remove currency and percent signs, write a negative as -1.5, \
-             or put the column in factor() to make it levels",
-        ),
-        _ => return None,
-    })
+    let is_sign = |character: char| "+-−()".contains(character);
+    let size = text.trim_matches(|character| is_symbol(character) || is_sign(character));
+    let (before, after) = text
+        .split_once(size)
+        .filter(|_| !size.is_empty())
+        .unwrap_or((text, ""));
+    let [before, after] = [before, after].map(|side| side.replace(is_symbol, ""));
+    match (&*before, size, &*after) {
+        // The accounting format writes zero as a dash.
+        ("-", "", _) if text.contains(|character| CURRENCIES.contains(character)) => {
+            Some("0".into())
+        }
+        (_, "", _) => None,
+        ("" | "+", _, "") => Some(size.to_owned()),
+        ("-" | "−", _, "") | ("", _, "-") | ("(", _, ")") => Some(format!("-{size}")),
+        _ => None,
+    }
 }

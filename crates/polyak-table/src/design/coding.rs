@@ -42,6 +42,18 @@ impl Coding {
         })
     }
 
+    /// The column of the model matrix whose parts have these levels, which must have columns.
+    pub(super) fn position(&self, levels: impl Iterator<Item = Option<usize>>) -> usize {
+        let (mut column, mut stride) = (self.columns.start, 1);
+        for (part, level) in self.parts.iter().zip(levels) {
+            if let Some((kept, level)) = part.levels.as_ref().zip(level) {
+                column += stride * (level - kept.start);
+            }
+            stride *= part.size();
+        }
+        column
+    }
+
     /// Writes the term's one entry that may not be zero.
     #[inline]
     pub(super) fn write(&self, value: impl Fn(usize) -> f64, x: &mut [f64]) {

@@ -27,15 +27,20 @@ impl CodeValues {
 
 /// Why a label has no value.
 pub(crate) enum Mismatch {
-    /// The slot and the label's text.
-    Unseen(usize, String),
+    /// The slot and the label.
+    Unseen(usize, Label),
     /// The slot and the problem.
     Stray(usize, Message),
 }
 
 impl Design {
     /// The level or the number that `label` stands for in `slot`.
-    pub(crate) fn resolve(&self, slot: usize, label: &Label) -> Result<f64, Mismatch> {
+    pub(crate) fn resolve(
+        &self,
+        slot: usize,
+        label: &Label,
+        purpose: Purpose,
+    ) -> Result<f64, Mismatch> {
         match self.0.kinds[slot] {
             Kind::Number => {
                 let advice = format!(
@@ -46,9 +51,9 @@ impl Design {
                     .finite(&advice.into())
                     .map_err(|problem| Mismatch::Stray(slot, problem))
             }
-            Kind::Factor { .. } => match self.0.lookups[slot].level(label) {
+            Kind::Factor { .. } => match self.0.lookups[slot].level(label, purpose) {
                 Some(level) => Ok(level as f64),
-                None => Err(Mismatch::Unseen(slot, label.text.clone())),
+                None => Err(Mismatch::Unseen(slot, label.clone())),
             },
         }
     }
@@ -67,8 +72,8 @@ impl Design {
         };
         let problem = match mismatch {
             Mismatch::Stray(_, problem) => problem,
-            Mismatch::Unseen(_, text) => {
-                let (text, levels) = (quoted(&text), levels());
+            Mismatch::Unseen(_, label) => {
+                let (text, levels) = (quoted(&label.text), levels());
                 match purpose {
                     Purpose::Predict => {
                         format!("the level {text} was not in the fit, which has {levels}").into()
@@ -95,12 +100,13 @@ impl Design {
     }
 
     /// Takes the next row, which must be a used one, with its labels resolved.
-    pub(super) fn take<'a>(
+    pub(crate) fn take<'a>(
         &self,
         compact: &'a mut CompactRows,
     ) -> Result<&'a [f64], (Mismatch, String)> {
+        let purpose = compact.plan.purpose;
         compact.take(|seen| {
-            self.resolve(seen.slot, seen.label)
+            self.resolve(seen.slot, seen.label, purpose)
                 .map_err(|mismatch| (mismatch, seen.place()))
         })
     }

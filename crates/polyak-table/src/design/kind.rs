@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use crate::cell::{Label, TRUTHS};
+use crate::cell::{Label, Origin, TRUTHS};
+use crate::edition::Edition;
+use crate::rows::Purpose;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -26,7 +28,7 @@ pub(crate) enum Order {
 
 impl Kind {
     /// The factor that has these labels.
-    pub(crate) fn of_labels<'a>(labels: impl Iterator<Item = &'a Label>) -> Self {
+    pub(crate) fn of_labels<'a>(labels: impl Iterator<Item = &'a Label>, edition: Edition) -> Self {
         let mut labels: Vec<_> = labels.collect();
         let text = |label: &&Label| label.text.clone();
         let (order, mut levels): (_, Vec<_>) = if share_a_dictionary(&labels) {
@@ -40,7 +42,11 @@ impl Kind {
                 value(one)
                     .total_cmp(&value(other))
                     .then_with(|| one.canonical().cmp(&other.canonical()))
+                    .then_with(|| one.spelling().cmp(&other.spelling()))
             });
+            if edition > Edition::First {
+                return Self::of_codes(labels);
+            }
             (
                 Order::Value,
                 labels
@@ -58,6 +64,67 @@ impl Kind {
             order,
             levels,
             spellings: None,
+        }
+    }
+
+    /// The factor of sorted numbers that are told apart by their spelling. A level is named by its
+    /// value, unless another has the same.
+    fn of_codes(mut labels: Vec<&Label>) -> Self {
+        labels.dedup_by(|one, other| one.spelling() == other.spelling());
+        let names = labels
+            .chunk_by(|one, other| one.canonical() == other.canonical())
+            .flat_map(|equals| {
+                let name = if equals.len() == 1 {
+                    Label::canonical
+                } else {
+                    Label::spelling
+                };
+                equals.iter().map(move |label| name(label).into_owned())
+            });
+        Self::Factor {
+            order: Order::Value,
+            levels: names.collect(),
+            spellings: Some(
+                labels
+                    .iter()
+                    .map(|label| label.spelling().into_owned())
+                    .collect(),
+            ),
+        }
+    }
+
+    /// The values of a binary outcome, of which the later is the event. Numbers are not codes here,
+    /// and `no` comes before `Yes`.
+    pub(crate) fn of_outcomes<'a>(
+        labels: impl Iterator<Item = &'a Label>,
+        edition: Edition,
+    ) -> Self {
+        let mut kind = Self::of_labels(labels, Edition::First);
+        if let Self::Factor {
+            order: Order::Bytes,
+            levels,
+            ..
+        } = &mut kind
+            && edition > Edition::First
+        {
+            levels.sort_by_cached_key(|level| level.to_lowercase());
+        }
+        kind
+    }
+
+    /// A label for each level: as the rows spelt it if `as_spelt` and that is known, or else its name.
+    pub(super) fn labels(&self, as_spelt: bool) -> Vec<Label> {
+        let names = self
+            .levels()
+            .unwrap_or_default()
+            .iter()
+            .map(|level| Label::plain(level));
+        match self.spellings().filter(|_| as_spelt) {
+            None => names.collect(),
+            Some(spellings) => names
+                .zip(spellings)
+                .map(|(name, text)| Label::new(text, name.number(), Origin::String))
+                .collect(),
         }
     }
 
@@ -145,31 +212,61 @@ pub(crate) fn interleave(lists: &[Vec<&str>]) -> Vec<String> {
 /// Finds a label's level.
 #[derive(Debug, Default)]
 pub(super) struct Lookup {
+    /// By the text that the rows had.
     exact: HashMap<String, usize>,
-    canonical: HashMap<String, usize>,
+    /// By value, with `None` where several levels have it.
+    canonical: HashMap<String, Option<usize>>,
+    is_spelt: bool,
 }
 
 impl Lookup {
     pub(super) fn new(kind: &Kind) -> Self {
-        let Kind::Factor { order, levels, .. } = kind else {
+        let Kind::Factor {
+            order,
+            levels,
+            spellings,
+        } = kind
+        else {
             return Self::default();
         };
-        let exact = levels.iter().cloned().zip(0..).collect();
-        // Among words, only TRUE and FALSE have other spellings: a file's `true` is Arrow's too.
-        let labels = levels.iter().map(|level| Label::plain(level)).zip(0..);
-        let respelt = labels.filter(|(label, _)| *order != Order::Bytes || label.truth().is_some());
+        let mut canonical = HashMap::new();
+        for (level, label) in kind.labels(false).iter().enumerate() {
+            // Among words, only TRUE and FALSE have other spellings: a file's `true` is Arrow's too.
+            if *order != Order::Bytes || label.truth().is_some() {
+                let found = canonical.entry(label.canonical().into_owned());
+                found
+                    .and_modify(|found| *found = None)
+                    .or_insert(Some(level));
+            }
+        }
         Self {
-            exact,
-            canonical: respelt
-                .map(|(label, level)| (label.canonical().into_owned(), level))
+            exact: spellings
+                .as_ref()
+                .unwrap_or(levels)
+                .iter()
+                .cloned()
+                .zip(0..)
                 .collect(),
+            canonical,
+            is_spelt: spellings.is_some(),
         }
     }
 
-    pub(super) fn level(&self, label: &Label) -> Option<usize> {
+    /// A row to be fitted must spell a code as earlier rows did, or two codes could be joined. A row
+    /// to be predicted may spell it in any way that leaves no doubt.
+    pub(super) fn level(&self, label: &Label, purpose: Purpose) -> Option<usize> {
+        let spelt = || self.exact.get(&*label.spelling()).filter(|_| self.is_spelt);
+        let by_value = || {
+            let is_allowed = !self.is_spelt || purpose == Purpose::Predict;
+            *self
+                .canonical
+                .get(&*label.canonical())
+                .filter(|_| is_allowed)?
+        };
         self.exact
             .get(&label.text)
-            .or_else(|| self.canonical.get(&*label.canonical()))
+            .or_else(spelt)
             .copied()
+            .or_else(by_value)
     }
 }

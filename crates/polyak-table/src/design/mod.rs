@@ -2,6 +2,7 @@
 
 mod coding;
 mod encode;
+mod extend;
 mod kind;
 mod predict;
 mod unite;
@@ -11,13 +12,14 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use coding::{Coding, Contrasts, Run, codings, runs};
-pub(crate) use encode::CodeValues;
+pub(crate) use encode::{CodeValues, Mismatch};
 use kind::Lookup;
 pub(crate) use kind::{Kind, Order, interleave, share_a_dictionary};
 pub(crate) use unite::check_same_model;
 
 use crate::edition::Edition;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
+use crate::limits::LABEL_BYTES;
 use crate::model::{Model, Outcome};
 use crate::notice::Notice;
 use crate::rows::{Layout, Plan, Purpose, Role};
@@ -112,18 +114,7 @@ impl Design {
         }
         let contrasts = contrasts.unwrap_or_else(|| coding::contrasts(&plan, &kinds));
         let codings = codings(&plan, &kinds, &contrasts)?;
-        let mut names = Vec::from_iter(plan.terms.intercept.then(|| "(Intercept)".to_owned()));
-        for coding in &codings {
-            names.extend((0..coding.columns.len()).map(|index| {
-                let parts = coding.column(index).map(|(slot, level)| {
-                    let level = level
-                        .zip(kinds[slot].levels())
-                        .map_or("", |(level, levels)| &levels[level]);
-                    format!("{}{level}", plan.variables[slot].name)
-                });
-                parts.collect::<Vec<_>>().join(":")
-            }));
-        }
+        let names = names(&plan, &kinds, &codings)?;
         let (copies, products) = runs(&codings);
         let lookups = kinds.iter().map(Lookup::new).collect();
         let factors = (0..kinds.len())
@@ -140,6 +131,11 @@ impl Design {
             names,
             notices,
         })))
+    }
+
+    /// Fails if variables of these kinds would make too many columns.
+    pub(crate) fn check_size(plan: &Plan, kinds: &[Kind]) -> Result<()> {
+        codings(plan, kinds, &coding::contrasts(plan, kinds)).map(drop)
     }
 
     /// The formula and the other settings.
@@ -269,6 +265,32 @@ impl Design {
             &self.0.kinds,
         )
     }
+}
+
+/// The columns' names. An interaction repeats each of its labels many times.
+fn names(plan: &Plan, kinds: &[Kind], codings: &[Coding]) -> Result<Vec<String>> {
+    let mut names = Vec::from_iter(plan.terms.intercept.then(|| "(Intercept)".to_owned()));
+    let mut bytes = 0;
+    for coding in codings {
+        for index in 0..coding.columns.len() {
+            let parts = coding.column(index).map(|(slot, level)| {
+                let level = level
+                    .zip(kinds[slot].levels())
+                    .map_or("", |(level, levels)| &levels[level]);
+                format!("{}{level}", plan.variables[slot].name)
+            });
+            let name = parts.collect::<Vec<_>>().join(":");
+            bytes += name.len();
+            if bytes > 4 * LABEL_BYTES && plan.edition > Edition::First {
+                return Err(ErrorKind::Limit.because(format!(
+                    "the names of the terms take more than the limit of {} MiB; shorten the labels",
+                    (4 * LABEL_BYTES) >> 20
+                )));
+            }
+            names.push(name);
+        }
+    }
+    Ok(names)
 }
 
 impl PartialEq for Design {

@@ -1,12 +1,14 @@
 //! One design for shards whose levels differ.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
-use super::{Design, Kind, Order, interleave};
+use super::{Design, Kind, Lookup, Order, interleave};
 use crate::cell::Label;
+use crate::edition::Edition;
 use crate::error::{Error, ErrorKind, Result, listed, quoted};
 use crate::message::{Setting, message};
 use crate::model::Model;
+use crate::rows::Purpose;
 
 impl Design {
     /// The design that has every level of `designs`, in the order that one table of all their rows
@@ -22,8 +24,10 @@ impl Design {
             .ok_or_else(|| ErrorKind::Setting.because("there are no designs to unite"))?;
         rest.iter()
             .try_for_each(|design| first.check_alike(design))?;
-        let kinds = (0..first.0.kinds.len())
-            .map(|slot| union(designs.iter().map(|design| &design.0.kinds[slot])));
+        let kinds = (0..first.0.kinds.len()).map(|slot| match slot {
+            0 => first.0.kinds[0].clone(),
+            _ => union(designs.iter().map(|design| &design.0.kinds[slot])),
+        });
         let mut notices = Vec::new();
         for notice in designs.iter().flat_map(|design| design.notices()) {
             notice.clone().add_to(&mut notices);
@@ -76,26 +80,14 @@ impl Design {
     /// If `united` is not a union of this design with others, or if an interaction lacks the
     /// margins that a change of baseline needs.
     pub fn embedding(&self, united: &Self) -> Result<Vec<f64>> {
-        self.check_alike(united)?;
         // Where each of the united design's levels is among ours.
-        let mut ours = vec![Vec::new(); self.0.kinds.len()];
-        for &slot in &self.0.factors {
-            ours[slot] = vec![None; united.0.kinds[slot].levels().map_or(0, <[_]>::len)];
-            for (level, text) in self.0.kinds[slot]
-                .levels()
-                .unwrap_or_default()
-                .iter()
-                .enumerate()
-            {
-                let theirs = united.0.lookups[slot].level(&Label::plain(text));
-                let theirs = theirs.ok_or_else(|| {
-                    Error::data(format!(
-                        "the united design lacks the level {}",
-                        quoted(text)
-                    ))
-                })?;
-                ours[slot][theirs] = Some(level);
+        let mut ours = Vec::new();
+        for (theirs, kind) in self.levels_in(united)?.iter().zip(united.kinds()) {
+            let mut levels = vec![None; kind.levels().map_or(0, <[_]>::len)];
+            for (level, &position) in theirs.iter().enumerate() {
+                levels[position] = Some(level);
             }
+            ours.push(levels);
         }
 
         let mut basis = Basis::default();
@@ -121,6 +113,32 @@ impl Design {
             }
         }
         Ok(matrix)
+    }
+
+    /// For each variable, the position of each of its levels among those of `other`.
+    pub(super) fn levels_in(&self, other: &Self) -> Result<Vec<Vec<usize>>> {
+        self.check_alike(other)?;
+        let of_variable = |(kind, lookup): (&Kind, &Lookup)| {
+            let mut taken = HashSet::new();
+            let position = |(spelt, named): (Label, Label)| {
+                let find = |label| lookup.level(label, Purpose::Predict);
+                let name = quoted(&named.text);
+                match find(&spelt).or_else(|| find(&named)) {
+                    Some(position) if taken.insert(position) => Ok(position),
+                    Some(_) => Err(Error::data(format!(
+                        "one part tells the level {name} from another of the same value, and an \
+                         older part does not; fit that one again"
+                    ))),
+                    None => Err(Error::data(format!(
+                        "the united design lacks the level {name}"
+                    ))),
+                }
+            };
+            let labels = kind.labels(true).into_iter().zip(kind.labels(false));
+            labels.map(position).collect()
+        };
+        let variables = self.kinds().iter().zip(&other.0.lookups);
+        variables.map(of_variable).collect()
     }
 
     /// Each column as a function on the rows of `shard`, whose levels `level_in_shard` gives.
@@ -203,7 +221,7 @@ fn union<'a>(kinds: impl Iterator<Item = &'a Kind> + Clone) -> Kind {
         .collect();
     if lists.is_empty() {
         Kind::Number
-    } else if kinds.into_iter().any(|kind| {
+    } else if kinds.clone().any(|kind| {
         matches!(
             kind,
             Kind::Factor {
@@ -214,8 +232,26 @@ fn union<'a>(kinds: impl Iterator<Item = &'a Kind> + Clone) -> Kind {
     }) {
         Kind::given(interleave(&lists))
     } else {
-        let labels: Vec<_> = lists.into_iter().flatten().map(Label::plain).collect();
-        Kind::of_labels(labels.iter())
+        // Spellings count only if every part knows its own.
+        let is_spelt = kinds.clone().all(|kind| {
+            kind.spellings().is_some()
+                || matches!(
+                    kind,
+                    Kind::Factor {
+                        order: Order::Bytes,
+                        ..
+                    }
+                )
+        });
+        let labels: Vec<_> = kinds.flat_map(|kind| kind.labels(is_spelt)).collect();
+        Kind::of_labels(
+            labels.iter(),
+            if is_spelt {
+                Edition::Second
+            } else {
+                Edition::First
+            },
+        )
     }
 }
 

@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::syntax::{Fault, Form, Link, Operator, Tree};
+use crate::cell::{Mode, days, tidy};
 use crate::error::{quoted, suggestion};
 
 type Function = fn(f64) -> f64;
 
-const FUNCTIONS: [(&str, Function); 14] = [
+const FUNCTIONS: [(&str, Function); 15] = [
     ("I", |x| x),
     ("log", f64::ln),
     ("log1p", f64::ln_1p),
@@ -22,6 +23,7 @@ const FUNCTIONS: [(&str, Function); 14] = [
     ("sin", f64::sin),
     ("cos", f64::cos),
     ("as.numeric", |x| x),
+    ("as.Date", f64::floor),
 ];
 
 pub(crate) const FACTOR_FUNCTIONS: [&str; 3] = ["factor", "C", "as.factor"];
@@ -31,8 +33,8 @@ pub(crate) trait Scope {
     /// The input that the whole of `tree` names, if it names one.
     fn input(&mut self, tree: &Tree) -> Result<Option<usize>, Fault>;
 
-    /// An input that is 1 where the column `name` holds `text` and 0 elsewhere.
-    fn indicator(&mut self, name: &str, text: &str) -> Option<usize>;
+    /// An input that reads the column `name` in this way, if names stand for columns.
+    fn column(&mut self, name: &str, mode: Mode) -> Option<usize>;
 }
 
 #[derive(Clone, Debug)]
@@ -56,9 +58,11 @@ impl Program {
             Form::Not(inner) => Ok(Self::compile(inner, scope)?.then(not)),
             Form::Call(name, arguments) => Self::call(tree.at, name, arguments, scope),
             Form::Chain(first, links) => Self::chain(first, links, scope),
+            Form::Text(text) if let Some(days) = days(text, None) => Ok(Self::Constant(days)),
             Form::Text(_) => Err(Fault::new(
                 tree.at,
-                "text can only be compared with a column, by == or !=; put a name in `backquotes`",
+                "text can only be compared with a column, by == or !=, unless it is a date such as \
+                 \"2024-01-31\"; put a name in `backquotes`",
             )),
             Form::Dot | Form::Name(_) => Err(Fault::new(
                 tree.at,
@@ -88,6 +92,16 @@ impl Program {
         }
     }
 
+    /// As `compile`, where a bare column is read in `mode`.
+    fn read_as(mode: Mode, tree: &Tree, scope: &mut impl Scope) -> Result<Self, Fault> {
+        match &tree.form {
+            Form::Name(name) if let Some(input) = scope.column(name, mode) => {
+                Ok(Self::Input(input))
+            }
+            _ => Self::compile(tree, scope),
+        }
+    }
+
     fn then(self, function: Function) -> Self {
         Self::Apply(function, Box::new(self))
     }
@@ -101,7 +115,12 @@ impl Program {
         let function = FUNCTIONS.iter().find(|(known, _)| *known == name);
         let problem = match (function, arguments) {
             (Some(&(_, function)), [argument]) => {
-                return Ok(Self::compile(argument, scope)?.then(function));
+                let argument = match name {
+                    "as.numeric" => Self::read_as(Mode::NumberOrTime, argument, scope),
+                    "as.Date" => Self::read_as(Mode::Date, argument, scope),
+                    _ => Self::compile(argument, scope),
+                };
+                return Ok(argument?.then(function));
             }
             (Some(_), _) => format!("{name}() takes one argument"),
             _ if name == "offset" || FACTOR_FUNCTIONS.contains(&name) => {
@@ -127,7 +146,7 @@ impl Program {
             && matches!(link.operator, Operator::Equal | Operator::Unequal)
             && let (Form::Name(name), Form::Text(text)) | (Form::Text(text), Form::Name(name)) =
                 (&first.form, &link.operand.form)
-            && let Some(input) = scope.indicator(name, text)
+            && let Some(input) = scope.column(name, Mode::Equals(tidy(text).into_owned()))
         {
             let equal = Self::Input(input);
             return Ok(if link.operator == Operator::Equal {
@@ -136,13 +155,19 @@ impl Program {
                 equal.then(not)
             });
         }
-        let first = Self::compile(first, scope)?;
+        // A column that is compared with a date, or taken from one, holds dates.
+        let has_date = matches!(links, [link] if first.is_date() || link.operand.is_date());
+        let mut operand = |tree| match has_date {
+            true => Self::read_as(Mode::Date, tree, scope),
+            false => Self::compile(tree, scope),
+        };
+        let first = operand(first)?;
         let steps = links.iter().map(|link| match link.operator {
             Operator::Colon | Operator::Within => Err(Fault::new(
                 link.at,
                 format!("{} has no meaning in arithmetic", link.operator.sign()),
             )),
-            operator => Ok((operator, Self::compile(&link.operand, scope)?)),
+            operator => Ok((operator, operand(&link.operand)?)),
         });
         Ok(Self::Fold(
             Box::new(first),
@@ -197,6 +222,14 @@ impl Operator {
 }
 
 impl Tree {
+    /// Whether this is a date that is written out, with or without `as.Date()`.
+    fn is_date(&self) -> bool {
+        matches!(
+            self.argument_of(&["as.Date"]).unwrap_or(self).form,
+            Form::Text(_)
+        )
+    }
+
     /// Whether R gives this the values TRUE and FALSE, and so treats it as a factor.
     pub(crate) fn is_logical(&self) -> bool {
         match &self.form {

@@ -2,6 +2,7 @@
 
 use super::arithmetic::{Program, Scope};
 use super::syntax::{Fault, Form, Parser, Tree};
+use crate::cell::Mode;
 use crate::error::{Result, quoted, suggestion};
 
 /// Arithmetic over named numbers, such as a ratio of two coefficients.
@@ -76,7 +77,7 @@ impl Scope for Names<'_> {
         Ok(found)
     }
 
-    fn indicator(&mut self, _: &str, _: &str) -> Option<usize> {
+    fn column(&mut self, _: &str, _: Mode) -> Option<usize> {
         None
     }
 }

@@ -36,7 +36,9 @@ use crate::message::Message;
 /// | `factor(k)`, `C(k)`, `as.factor(k)` | treat numbers as levels |
 /// | `offset(log(t))` | a term whose coefficient is 1 |
 /// | `I(...)` | arithmetic: `+ - * / ^ %% %/%`, `== != < <= > >=`, `& \| !`, and `g == "text"` |
-/// | `log`, `log1p`, `log2`, `log10`, `exp`, `expm1`, `sqrt`, `abs`, `floor`, `ceiling`, `sin`, `cos`, `as.numeric` | functions of one argument |
+/// | `log`, `log1p`, `log2`, `log10`, `exp`, `expm1`, `sqrt`, `abs`, `floor`, `ceiling`, `sin`, `cos` | functions of one argument |
+/// | `as.numeric(t)` | dates as days since 1970, and lengths of time as seconds |
+/// | `I(t >= "2016-01-01")`, `as.Date(t)` | compare with a date; a date without its time of day |
 /// | `` `hours per week` `` | any other name |
 ///
 /// A formula prints as R prints it, and two formulas are equal if they print alike.

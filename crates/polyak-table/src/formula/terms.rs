@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::syntax::{Fault, Form, Link, Operator, Tree};
 use crate::error::ErrorKind;
-use crate::limits::TERMS;
+use crate::limits::{FORMULA_DEPTH, TERMS};
 
 /// A product of variables, as their ascending positions.
 pub(crate) type Term = Vec<usize>;
@@ -63,6 +63,9 @@ impl Terms {
                 }
                 None => kept.push(term),
             }
+        }
+        if kept.len() + usize::from(intercept) > TERMS {
+            return Err(too_many(right.at));
         }
         Ok(Self {
             variables,
@@ -155,7 +158,10 @@ impl Expansion<'_> {
         match link.operator {
             Operator::Plus if right.len() == 1 && !left.contains(&right[0]) => left.extend(right),
             Operator::Plus => left = distinct([left, right].concat()),
-            Operator::Minus => left.retain(|term| !right.contains(term)),
+            Operator::Minus => {
+                let removed: HashSet<_> = right.iter().collect();
+                left.retain(|term| !removed.contains(term));
+            }
             Operator::Colon => left = self.products(link.at, &left, &right)?,
             Operator::Within => left = self.products(link.at, &left, &[union(&right)])?,
             Operator::Times => {
@@ -199,7 +205,16 @@ impl Expansion<'_> {
         let pairs = left
             .iter()
             .flat_map(|one| right.iter().map(move |other| union([one, other])));
-        Ok(distinct(pairs.filter(|term| !term.is_empty()).collect()))
+        let product = |term: Term| {
+            if term.len() > FORMULA_DEPTH {
+                let problem =
+                    format!("an interaction has more than the limit of {FORMULA_DEPTH} variables");
+                return Err(Fault::new(at, problem).of_kind(ErrorKind::Limit));
+            }
+            Ok(term)
+        };
+        let products = pairs.filter(|term| !term.is_empty()).map(product);
+        Ok(distinct(products.collect::<Result<_, _>>()?))
     }
 
     fn spend(&mut self, at: usize, terms: usize) -> Result<(), Fault> {

@@ -4,10 +4,12 @@ use std::collections::HashMap;
 use std::mem::take;
 use std::sync::Arc;
 
+use super::audit::Evidence;
 use super::compact::CompactRows;
 use super::plan::{Plan, Purpose, Recipe, Role};
-use crate::cell::{Cells, Label, MISSING, MissingTokens, Mode, TRUTHS, code_of, coded, is_missing};
-use crate::error::{Error, Result};
+use crate::cell::advice::{date_orders, may_be_marker};
+use crate::cell::{CellRules, Cells, Label, MISSING, Mode, TRUTHS, code_of, coded, is_missing};
+use crate::error::{Error, Result, quoted};
 use crate::formula::Program;
 use crate::message::{Message, Setting, message};
 use crate::model::Outcome;
@@ -16,8 +18,8 @@ use crate::source::{ParsedColumns, Piece, Request};
 pub(super) fn evaluate(
     plan: &Arc<Plan>,
     piece: &Piece,
-    missing: &MissingTokens,
-) -> Result<CompactRows> {
+    rules: &CellRules,
+) -> Result<(CompactRows, Evidence)> {
     let columns = plan.inputs.iter().map(|input| {
         Ok((
             piece.header.find(&input.column, plan.model.formula())?,
@@ -26,7 +28,7 @@ pub(super) fn evaluate(
     });
     let request = Request {
         columns: columns.collect::<Result<_>>()?,
-        missing,
+        rules,
         keeps_empty_rows: plan.purpose == Purpose::Predict,
     };
     let parsed = piece.parse(&request)?;
@@ -37,6 +39,8 @@ pub(super) fn evaluate(
     };
 
     let gaps = work.gaps();
+    let evidence = Evidence::of(plan, piece, &work.parsed, &work.is_used);
+    work.refuse_label_row();
     work.refuse_text();
     let mut slots: Vec<_> = (0..plan.variables.len())
         .map(|slot| work.variable(slot))
@@ -64,14 +68,8 @@ pub(super) fn evaluate(
         .take(plan.variables.len())
         .map(|cells| cells.labels)
         .collect();
-    Ok(CompactRows::new(
-        Arc::clone(plan),
-        values,
-        labels,
-        gaps,
-        places,
-        fault,
-    ))
+    let compact = CompactRows::new(Arc::clone(plan), values, labels, gaps, places, fault);
+    Ok((compact, evidence))
 }
 
 /// A fault cuts `parsed.rows` short, so the earliest one is what remains.
@@ -119,6 +117,14 @@ impl Evaluation<'_> {
         self.fail(row, |place| Error::cell(place, column, problem));
     }
 
+    fn refuse_label_row(&mut self) {
+        if let Some(row) = self.is_used.iter().position(|&is_used| is_used)
+            && let Some(fault) = self.parsed.places.label_row(row)
+        {
+            self.fail(row, |_| fault);
+        }
+    }
+
     /// Arithmetic takes only numbers.
     fn refuse_text(&mut self) {
         for (index, input) in self
@@ -126,7 +132,7 @@ impl Evaluation<'_> {
             .inputs
             .iter()
             .enumerate()
-            .filter(|(_, input)| *input.mode() == Mode::Number)
+            .filter(|(_, input)| input.mode().is_arithmetic())
         {
             let cells = &self.parsed.columns[index];
             if let Some(row) = self.first_used(&cells.values, f64::is_nan)
@@ -141,7 +147,18 @@ impl Evaluation<'_> {
                 } else {
                     Message::default()
                 };
-                self.fail_cell(row, &input.column, cells.labels[code].refusal(&advice));
+                let (label, text) = (&cells.labels[code], quoted(&cells.labels[code].text));
+                let problem = match (input.mode(), date_orders(&label.text)) {
+                    (Mode::Date | Mode::NumberOrTime, Some(orders)) => message!(
+                        "{text} is a date, but the order of its parts is not certain; pass {}",
+                        orders
+                    ),
+                    (Mode::Date, None) if !may_be_marker(&label.text) => {
+                        format!("{text} is not a date such as 2024-01-31").into()
+                    }
+                    _ => label.refusal(&advice),
+                };
+                self.fail_cell(row, &input.column, problem);
             }
         }
     }
@@ -180,8 +197,8 @@ impl Evaluation<'_> {
                     .map(|truth| coded(usize::from(truth != 0.0)))
                     .collect();
                 Cells {
-                    values,
                     labels: TRUTHS.map(Label::plain).into(),
+                    ..Cells::numbers(values)
                 }
             }
             Role::Factor => as_levels(values),
@@ -291,5 +308,8 @@ fn as_levels(mut values: Vec<f64>) -> Cells {
         });
         *value = coded(*code);
     }
-    Cells { values, labels }
+    Cells {
+        labels,
+        ..Cells::numbers(values)
+    }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::plan::{Recipe, Role, Variable};
-use crate::cell::{Mode, tidy};
+use crate::cell::Mode;
 use crate::design::Kind;
 use crate::formula::{FACTOR_FUNCTIONS, Fault, Form, Program, Scope, Tree};
 use crate::model::{Model, Outcome};
@@ -115,7 +115,7 @@ impl Scope for Inputs {
         })
     }
 
-    fn indicator(&mut self, column: &str, text: &str) -> Option<usize> {
-        Some(self.share(column, Mode::Equals(tidy(text).into_owned())))
+    fn column(&mut self, column: &str, mode: Mode) -> Option<usize> {
+        Some(self.share(column, mode))
     }
 }

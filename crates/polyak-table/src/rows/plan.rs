@@ -176,7 +176,8 @@ impl Plan {
         };
         let weights =
             fitted(model.weights_column()).map(|column| inputs.add(&column, Mode::Number));
-        let clusters = fitted(model.cluster_column()).map(|column| inputs.add(&column, Mode::Key));
+        let clusters =
+            fitted(model.cluster_column()).map(|column| inputs.add(&column, Mode::Key(edition)));
 
         let layout = Layout::new(
             variables.len(),
@@ -212,8 +213,6 @@ impl Plan {
             .chain(model.weights_column())
             .chain(model.cluster_column());
         let others: HashSet<_> = others.flat_map(|name| header.matches(name)).collect();
-        // A column of row numbers has no name, or the one that pandas gives it in Parquet.
-        let is_named = |name: &str| !name.is_empty() && !name.starts_with("__index_level_");
         let dot = if formula.has_dot() {
             &header.names[..]
         } else {
@@ -222,7 +221,7 @@ impl Plan {
         let dot = dot
             .iter()
             .enumerate()
-            .filter(|(at, name)| !others.contains(at) && is_named(name));
+            .filter(|&(at, _)| !others.contains(&at) && header.is_variable(at));
         let dot: Vec<_> = dot
             .map(|(at, name)| {
                 spelling

@@ -6,10 +6,12 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::audit::{Audit, Evidence};
 use super::compact::CompactRows;
 use super::evaluate::evaluate;
 use super::plan::{Plan, Purpose};
-use crate::cell::MissingTokens;
+use crate::cell::CellRules;
+use crate::counts::Counts;
 use crate::design::Design;
 use crate::error::{ErrorKind, Result};
 use crate::model::Model;
@@ -22,18 +24,19 @@ pub(crate) struct Pipeline {
     /// It waits for the first header, unless it was given.
     plan: Option<Arc<Plan>>,
     rows: u64,
+    audit: Audit,
 }
 
 /// Pieces that are ready for the pool.
 struct Work {
     pieces: Vec<Result<(Arc<Plan>, Piece)>>,
-    missing: MissingTokens,
+    rules: Arc<CellRules>,
 }
 
 impl Work {
-    fn run(self) -> Vec<Result<CompactRows>> {
+    fn run(self) -> Vec<Result<(CompactRows, Evidence)>> {
         let run = |next: Result<(Arc<Plan>, Piece)>| {
-            next.and_then(|(plan, piece)| evaluate(&plan, &piece, &self.missing))
+            next.and_then(|(plan, piece)| evaluate(&plan, &piece, &self.rules))
         };
         self.pieces
             .into_par_iter()
@@ -60,6 +63,7 @@ impl Pipeline {
             model: model.clone(),
             plan: plan.map(Arc::new),
             rows: 0,
+            audit: Audit::default(),
         })
     }
 
@@ -75,8 +79,7 @@ impl Pipeline {
                 || work.run(),
             );
             sunk?;
-            self.count(&next);
-            parsed = next;
+            parsed = self.account_for(next);
         }
         parsed.into_iter().try_for_each(|compact| sink(compact?))
     }
@@ -86,12 +89,26 @@ impl Pipeline {
         self.feed.report(self.rows)
     }
 
-    fn count(&mut self, parsed: &[Result<CompactRows>]) {
-        self.rows += parsed
-            .iter()
-            .flatten()
-            .map(|compact| compact.rows() as u64)
-            .sum::<u64>();
+    /// Moves the notices so far to `counts`.
+    pub(crate) fn move_notices(&mut self, counts: &mut Counts) {
+        for notice in self.audit.notices.drain(..) {
+            notice.add_to(&mut counts.notices);
+        }
+    }
+
+    fn account_for(
+        &mut self,
+        parsed: Vec<Result<(CompactRows, Evidence)>>,
+    ) -> Vec<Result<CompactRows>> {
+        let mut account = |(compact, evidence): (CompactRows, Evidence)| {
+            self.rows += compact.rows() as u64;
+            self.audit.add(evidence);
+            compact
+        };
+        parsed
+            .into_iter()
+            .map(|piece| piece.map(&mut account))
+            .collect()
     }
 
     fn fetch(&mut self) -> Result<Option<Work>> {
@@ -99,6 +116,7 @@ impl Pipeline {
         // Asked after the wait: what made the watcher stop may also have cut the last row short.
         self.report()?;
         let Some(pieces) = pieces else {
+            self.audit.close_file();
             return Ok(None);
         };
         let pieces = pieces
@@ -107,7 +125,7 @@ impl Pipeline {
             .collect();
         Ok(Some(Work {
             pieces,
-            missing: self.feed.missing.clone(),
+            rules: Arc::clone(&self.feed.rules),
         }))
     }
 
@@ -128,7 +146,7 @@ pub struct Reader {
 }
 
 enum State {
-    Idle(Source),
+    Idle(Box<Source>),
     Reading(Box<Pipeline>, Purpose),
     Failed,
 }
@@ -137,7 +155,7 @@ impl Reader {
     /// A reader at the start of `source`.
     pub fn new(source: Source) -> Self {
         Self {
-            state: State::Idle(source),
+            state: State::Idle(Box::new(source)),
             ready: VecDeque::new(),
         }
     }
@@ -152,7 +170,7 @@ impl Reader {
     ) -> Result<bool> {
         self.state = match std::mem::replace(&mut self.state, State::Failed) {
             State::Idle(source) => {
-                State::Reading(Box::new(Pipeline::new(source, model, plan()?)?), purpose)
+                State::Reading(Box::new(Pipeline::new(*source, model, plan()?)?), purpose)
             }
             state => state,
         };
@@ -169,11 +187,21 @@ impl Reader {
             let Some(work) = pipeline.fetch()? else {
                 return Ok(false);
             };
-            let parsed = work.run();
-            pipeline.count(&parsed);
-            self.ready.extend(parsed);
+            self.ready.extend(pipeline.account_for(work.run()));
         }
         Ok(true)
+    }
+
+    /// Moves the notices so far to `counts`.
+    pub(crate) fn move_notices(&mut self, counts: &mut Counts) {
+        if let State::Reading(pipeline, _) = &mut self.state {
+            pipeline.move_notices(counts);
+        }
+    }
+
+    /// Whether the user said that no text marks a missing value.
+    pub(crate) fn has_no_markers(&self) -> bool {
+        matches!(&self.state, State::Reading(pipeline, _) if pipeline.feed.rules.has_no_markers())
     }
 
     /// Goes on for `design`, which the rows so far have fixed.

@@ -7,6 +7,8 @@ use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+use super::foreign;
+
 pub(super) type Bytes<'a> = Box<dyn Read + 'a>;
 
 /// The most text that a guess of the encoding rests on.
@@ -23,22 +25,19 @@ pub(super) fn unpack(bytes: Bytes<'_>) -> io::Result<Content<'_>> {
     let (magic, bytes) = match magic[..] {
         [0x1f, 0x8b, ..] => peek(Box::new(flate2::read::MultiGzDecoder::new(bytes)), 4)?,
         [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => {
-            peek(Box::new(zstd::Decoder::new(bytes)?), 4)?
+            let mut decoder = zstd::Decoder::new(bytes)?;
+            // The widest window that `zstd --long` writes. Only a file that has it needs the memory.
+            decoder.window_log_max(if usize::BITS < 64 { 30 } else { 31 })?;
+            peek(Box::new(decoder), 4)?
         }
         _ => (magic, bytes),
     };
-    let foreign = match &magic[..] {
+    match foreign::by_magic(&magic) {
+        Some(format) => Err(io::Error::other(foreign::refusal(format))),
         // A header may start with these letters too, but then goes on in text.
-        b"PAR1" => return parquet_or_text(bytes),
-        b"PK\x03\x04" | b"\xd0\xcf\x11\xe0" => "a workbook or a zip archive",
-        b"\xfd7zX" | b"BZh9" | b"7z\xbc\xaf" | [0x1f, 0x8b, ..] => {
-            "compressed in a way that is not supported"
-        }
-        _ => return Ok(Content::Text(bytes)),
-    };
-    Err(io::Error::other(format!(
-        "it is {foreign}; save it as CSV (plain, gzip or zstd) or as Parquet"
-    )))
+        None if magic == b"PAR1" => parquet_or_text(bytes),
+        None => Ok(Content::Text(bytes)),
+    }
 }
 
 /// The first `length` bytes, and a reader that still has them.
@@ -73,16 +72,20 @@ impl<'a> Decoder<'a> {
         bytes: Bytes<'a>,
         encoding: Option<&'static Encoding>,
         is_file: bool,
-    ) -> Self {
+    ) -> io::Result<Self> {
+        let (start, bytes) = peek(bytes, 3)?;
+        let encoding = Encoding::for_bom(&start)
+            .map(|(marked, _)| marked)
+            .or(encoding);
         let bytes = match encoding {
             Some(encoding) => decoded(bytes, encoding),
             None => bytes,
         };
-        Self {
+        Ok(Self {
             bytes,
             is_settled: encoding.is_some(),
             is_file,
-        }
+        })
     }
 
     fn settle(&mut self, mut sample: Vec<u8>, first: usize) -> io::Result<()> {
@@ -133,6 +136,7 @@ fn decoded<'a>(bytes: Bytes<'a>, encoding: &'static Encoding) -> Bytes<'a> {
     let decoder = DecodeReaderBytesBuilder::new()
         .encoding(Some(encoding).filter(|&encoding| encoding != UTF_8))
         .bom_override(true)
+        .utf8_passthru(true)
         .strip_bom(true)
         .build(bytes);
     Box::new(decoder)

@@ -5,10 +5,10 @@ use std::collections::HashSet;
 
 use csv::ByteRecord;
 
-use super::TextOptions;
-use super::chunks::{is_blank, line_ends, records, start_of, whole_rows};
 use super::header::{Header, folded};
-use crate::cell::{Decimal, NumberFormat};
+use super::settings::TextOptions;
+use super::syntax::{Syntax, is_blank, line_ends};
+use crate::cell::{CellRules, Decimal, NumberFormat};
 use crate::message::{Setting, message};
 
 /// The header is looked for in this many lines.
@@ -20,10 +20,14 @@ const NO_DELIMITER: u8 = 0xff;
 /// One reading of the start of a file.
 pub(super) struct Dialect {
     pub(super) header: Header,
-    pub(super) delimiter: u8,
+    pub(super) syntax: Syntax,
     /// The offsets of the header's first byte, and of the rows below it.
     pub(super) start: usize,
     pub(super) end: usize,
+    /// The header as the file has it, the rows below, and the offset at which each of those starts.
+    pub(super) names: ByteRecord,
+    pub(super) rows: Vec<ByteRecord>,
+    pub(super) starts: Vec<usize>,
     /// The cells in a row, which differs from the header's if only one has a trailing delimiter.
     /// It is unknown until there is a row.
     pub(super) width: Option<usize>,
@@ -51,9 +55,9 @@ impl Dialect {
         let mut best = readings
             .min_by_key(|dialect| (Reverse(dialect.found), dialect.header.names.len() == 1))?;
         if best.header.names.len() == 1 && options.delimiter.is_none() && wanted.len() <= 1 {
-            (best.delimiter, best.width) = (NO_DELIMITER, best.width.map(|_| 1));
+            (best.syntax.delimiter, best.width) = (NO_DELIMITER, best.width.map(|_| 1));
         }
-        if best.found == 0 {
+        if best.found == 0 && !options.lacks_header {
             best.header.doubt = if head.contains(&0) {
                 message!(
                     " (it has NUL bytes: for UTF-16 with no byte-order mark, pass {})",
@@ -61,7 +65,9 @@ impl Dialect {
                 )
             } else {
                 message!(
-                    " (a header is needed; if it was misread, pass {}, {} or {})",
+                    " (if the file has no header, pass {} and call the columns V1, V2 and so on; \
+                     if the header was misread, pass {}, {} or {})",
+                    Setting::NoHeader.on(),
                     Setting::Delimiter,
                     Setting::Skip,
                     Setting::Encoding
@@ -71,6 +77,12 @@ impl Dialect {
         Some(best)
     }
 
+    /// Whether the first rows have runs of spaces between their cells.
+    pub(super) fn looks_aligned(&self) -> bool {
+        let has_gap = |row: &ByteRecord| row.iter().rev().skip(1).any(is_blank);
+        self.syntax.delimiter == b' ' && self.rows.iter().any(has_gap)
+    }
+
     fn under(
         delimiter: u8,
         source: &str,
@@ -78,9 +90,9 @@ impl Dialect {
         options: &TextOptions,
         wanted: &HashSet<String>,
     ) -> Option<Self> {
-        let mut head = head.to_vec();
-        whole_rows(&mut head, delimiter);
-        let (mut reader, mut row) = (records(&head, delimiter), ByteRecord::new());
+        let (mut head, syntax) = (head.to_vec(), options.syntax(delimiter));
+        syntax.whole_rows(&mut head);
+        let (mut reader, mut row) = (syntax.records(&head), ByteRecord::new());
         let (mut rows, mut ends) = (Vec::new(), Vec::new());
         while reader.read_byte_record(&mut row).ok()? {
             if !row.iter().all(is_blank) {
@@ -105,7 +117,7 @@ impl Dialect {
             row.len().abs_diff(usual_width) <= 1
                 && 2 * row.iter().filter(|cell| !is_blank(cell)).count() > usual_width
         };
-        let searched = if options.skip.is_some() {
+        let searched = if options.skip.is_some() || options.lacks_header {
             1
         } else {
             rows.len()
@@ -120,14 +132,37 @@ impl Dialect {
             }
         }
 
-        let (names, below) = (&rows[best.0], rows.get(best.0 + 1));
+        let start = syntax.start_of(&rows[best.0], &head);
+        let mut names = rows[best.0].clone();
+        if options.lacks_header {
+            let columns = names.len().saturating_sub(options.has_row_names.into());
+            names = (1..=columns).map(|column| format!("V{column}")).collect();
+        }
+        if options.has_row_names {
+            names = [&b""[..]].into_iter().chain(&names).collect();
+        }
+        let skipped = options
+            .label_rows
+            .unwrap_or(0)
+            .saturating_add(usize::from(!options.lacks_header));
+        let rows = rows.split_off(best.0.saturating_add(skipped).min(rows.len()));
+        let end = match (ends.len() - rows.len())
+            .checked_sub(1)
+            .map(|last| ends[last])
+        {
+            Some(end) => end + usize::from(head[end - 1..].starts_with(b"\r\n")),
+            None => start,
+        };
         Some(Self {
             header: Header::new(source, names.iter().map(String::from_utf8_lossy)),
-            delimiter,
-            start: start_of(names, &head),
-            end: ends[best.0] + usize::from(head[ends[best.0] - 1..].starts_with(b"\r\n")),
-            width: below.map(|_| row_width(names, &rows[best.0 + 1..])),
-            found: best.1,
+            syntax,
+            start,
+            end,
+            width: (!rows.is_empty()).then(|| row_width(&names, &rows)),
+            found: found(&names),
+            starts: rows.iter().map(|row| syntax.start_of(row, &head)).collect(),
+            names,
+            rows,
         })
     }
 }
@@ -168,7 +203,12 @@ fn row_width(names: &ByteRecord, rows: &[ByteRecord]) -> usize {
 
 /// The decimal mark that the numbers in `rows` prove, if any. The columns `used` decide, and the
 /// others only if those prove nothing.
-pub(super) fn decimal_of(rows: &[u8], delimiter: u8, used: &[usize]) -> Option<Decimal> {
+pub(super) fn decimal_of(
+    rows: &[u8],
+    syntax: Syntax,
+    used: &[usize],
+    rules: &CellRules,
+) -> Option<Decimal> {
     const ENOUGH: i64 = 100;
     let between_digits = |at: usize| {
         at > 0 && rows[at - 1].is_ascii_digit() && rows.get(at + 1).is_some_and(u8::is_ascii_digit)
@@ -176,7 +216,8 @@ pub(super) fn decimal_of(rows: &[u8], delimiter: u8, used: &[usize]) -> Option<D
     memchr::memchr2_iter(b'.', b',', rows).find(|&at| between_digits(at))?;
     // Points less commas, in the other columns and in those used.
     let mut leads = [0i64; 2];
-    for row in records(rows, delimiter)
+    for row in syntax
+        .records(rows)
         .into_byte_records()
         .map_while(Result::ok)
     {
@@ -185,7 +226,9 @@ pub(super) fn decimal_of(rows: &[u8], delimiter: u8, used: &[usize]) -> Option<D
             .enumerate()
             .filter(|(_, cell)| cell.contains(&b'.') || cell.contains(&b','))
         {
-            if let Some(decimal) = Decimal::shown_by(String::from_utf8_lossy(cell).trim()) {
+            if let Some(decimal) =
+                rules.read(String::from_utf8_lossy(cell).trim(), Decimal::shown_by)
+            {
                 leads[usize::from(used.binary_search(&position).is_ok())] +=
                     if decimal == Decimal::Point { 1 } else { -1 };
             }

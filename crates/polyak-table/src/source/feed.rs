@@ -4,19 +4,20 @@
 use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, Read};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
 use std::time::Duration;
 
 use super::bytes::{Bytes, Content, Decoder, unpack};
+use super::folder::{self, FolderColumn};
 use super::header::{Header, folded};
 use super::piece::Piece;
 use super::split::Splitter;
 use super::{Input, Origin, Progress, Source, TextOptions, Watcher};
-use crate::cell::MissingTokens;
+use crate::cell::CellRules;
 use crate::error::{Error, ErrorKind, Result};
-use crate::message::{Setting, message};
 
 const PATIENCE: Duration = Duration::from_millis(100);
 
@@ -58,7 +59,7 @@ enum Supply {
 
 pub(crate) struct Feed {
     name: String,
-    pub(crate) missing: MissingTokens,
+    pub(crate) rules: Arc<CellRules>,
     supply: Supply,
     watcher: Option<Watcher>,
     bytes: Arc<AtomicU64>,
@@ -73,30 +74,29 @@ impl Feed {
             name,
             origin,
             text: options,
-            missing,
+            cells,
+            temp_dir,
             watcher,
         } = source;
-        if let Some(delimiter) = options
-            .delimiter
-            .filter(|byte| !byte.is_ascii() || b"\"\r\n".contains(byte))
-        {
-            let delimiter = char::from(delimiter);
-            return Err(ErrorKind::Setting.because(message!(
-                "{} is {delimiter:?}, but must be an ASCII character other than a quote or a line end",
-Setting::Delimiter
-            )));
-        }
+        options.check()?;
+        let rules = Arc::new(cells);
         let group = (4 * rayon::current_num_threads()).min(16);
         let bytes = Arc::new(AtomicU64::new(0));
         let (supply, total_bytes) = match origin {
             Origin::Ready(pieces) => (Supply::Ready(pieces), None),
             Origin::Bytes(inputs) => {
-                let sizes = inputs.iter().map(size).collect::<Result<Vec<_>>>()?;
+                let inputs = folder::expand(inputs)?;
+                let sizes = inputs
+                    .iter()
+                    .map(|(input, _)| size(input))
+                    .collect::<Result<Vec<_>>>()?;
                 let (sender, receiver) = sync_channel(group);
                 let feed = FeedSender {
                     sender,
                     wanted,
                     options,
+                    rules: Arc::clone(&rules),
+                    temp_dir: temp_dir.unwrap_or_else(std::env::temp_dir),
                     bytes: Arc::clone(&bytes),
                 };
                 std::thread::Builder::new()
@@ -108,7 +108,7 @@ Setting::Delimiter
         };
         Ok(Self {
             name,
-            missing,
+            rules,
             supply,
             watcher,
             bytes,
@@ -182,6 +182,9 @@ pub(super) struct FeedSender {
     sender: SyncSender<Message>,
     pub(super) wanted: Wanted,
     pub(super) options: TextOptions,
+    pub(super) rules: Arc<CellRules>,
+    #[cfg_attr(not(feature = "parquet"), expect(dead_code))]
+    temp_dir: PathBuf,
     bytes: Arc<AtomicU64>,
 }
 
@@ -194,15 +197,15 @@ impl FeedSender {
         self.bytes.fetch_add(bytes, Relaxed);
     }
 
-    fn send_all(&self, inputs: Vec<Input>) {
+    fn send_all(&self, inputs: Vec<(Input, Vec<FolderColumn>)>) {
         let outcome = inputs
             .into_iter()
-            .try_for_each(|input| self.send_input(input));
+            .try_for_each(|(input, folder_columns)| self.send_input(input, &folder_columns));
         // Nobody may be listening any more.
         let _ = self.sender.send(outcome.err().map(Err));
     }
 
-    fn send_input(&self, input: Input) -> Result<()> {
+    fn send_input(&self, input: Input, folder_columns: &[FolderColumn]) -> Result<()> {
         let name = input.name();
         let unreadable = |cause| Error::unreadable(&name, cause);
         let is_file = size(&input)?.is_some();
@@ -211,13 +214,14 @@ impl FeedSender {
             Input::Reader(_, reader) => (reader, None),
         };
         match unpack(Box::new(Metered { bytes, feed: self })).map_err(unreadable)? {
-            Content::Text(bytes) => Splitter::new(
-                &name,
-                Decoder::new(bytes, self.options.encoding, is_file),
-                is_file,
-            )
-            .send(self),
-            Content::Parquet(bytes) => self.send_parquet(&name, path.filter(|_| is_file), bytes),
+            Content::Text(bytes) => {
+                let text =
+                    Decoder::new(bytes, self.options.encoding, is_file).map_err(unreadable)?;
+                Splitter::new(&name, text, is_file, self).send(folder_columns)
+            }
+            Content::Parquet(bytes) => {
+                self.send_parquet(&name, path.filter(|_| is_file), bytes, folder_columns)
+            }
         }
     }
 
@@ -225,16 +229,23 @@ impl FeedSender {
     fn send_parquet(
         &self,
         name: &str,
-        path: Option<std::path::PathBuf>,
+        path: Option<PathBuf>,
         bytes: Bytes,
+        folder_columns: &[FolderColumn],
     ) -> Result<()> {
-        let file = super::parquet::seekable(path, bytes)
+        let file = super::parquet::seekable(path, bytes, &self.temp_dir)
             .map_err(|cause| Error::unreadable(name, cause))?;
-        super::parquet::send(name, &file, self)
+        super::parquet::send(name, &file, folder_columns, self)
     }
 
     #[cfg(not(feature = "parquet"))]
-    fn send_parquet(&self, name: &str, _: Option<std::path::PathBuf>, _: Bytes) -> Result<()> {
+    fn send_parquet(
+        &self,
+        name: &str,
+        _: Option<PathBuf>,
+        _: Bytes,
+        _: &[FolderColumn],
+    ) -> Result<()> {
         Err(Error::unreadable(
             name,
             "it is Parquet, and this build lacks the feature `parquet`",

@@ -1,11 +1,13 @@
 //! A table's column names.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
+use super::folder::FolderColumn;
 use crate::cell::tidy;
 use crate::error::{ErrorKind, Result, quoted, suggestion};
 use crate::formula::Formula;
 use crate::message::{Message, Setting, message};
+use crate::notice::Notice;
 
 /// A name without regard to padding or letter case.
 pub(crate) fn folded(name: &str) -> String {
@@ -16,11 +18,19 @@ pub(crate) fn folded(name: &str) -> String {
 pub(crate) struct Header {
     /// What messages call the file or frame.
     pub(crate) source: String,
+    /// The table's own columns, and then those that its folders give it.
     pub(crate) names: Vec<String>,
+    /// The values of the latter.
+    pub(super) folder_values: Vec<String>,
+    /// The positions of an index, and of others that `.` leaves out whatever their names.
+    pub(super) not_variables: HashSet<usize>,
     /// The positions of each name, in lower case.
     positions: HashMap<String, Vec<usize>>,
     /// Ends the message for a missing column, if the header itself is in doubt.
     pub(super) doubt: Message,
+    pub(crate) notices: Vec<Notice>,
+    /// If rows under the header look like more of it, how many, and the line after them.
+    pub(super) label_rows: Option<(usize, u64)>,
 }
 
 impl Header {
@@ -38,7 +48,41 @@ impl Header {
             names,
             positions,
             doubt: Message::default(),
+            folder_values: Vec::new(),
+            not_variables: HashSet::new(),
+            notices: Vec::new(),
+            label_rows: None,
         }
+    }
+
+    /// Adds the columns that the table does not have itself.
+    pub(super) fn with(mut self, columns: &[FolderColumn]) -> Self {
+        for column in columns {
+            let position = self.names.len();
+            let positions = self.positions.entry(folded(&column.name)).or_default();
+            if positions.is_empty() {
+                positions.push(position);
+                self.names.push(tidy(&column.name).into_owned());
+                self.folder_values.push(column.value.clone());
+                self.not_variables
+                    .extend((!column.varies).then_some(position));
+            }
+        }
+        self
+    }
+
+    pub(super) fn own_names(&self) -> &[String] {
+        &self.names[..self.names.len() - self.folder_values.len()]
+    }
+
+    /// Whether `.` stands for this column. Row numbers have no name, or the one that pandas, Dask
+    /// or readr gives them.
+    pub(crate) fn is_variable(&self, position: usize) -> bool {
+        let name = self.names[position].as_str();
+        !(self.not_variables.contains(&position)
+            || ["", "__null_dask_index__", "Unnamed: 0", "...1"].contains(&name)
+            || name.starts_with("__index_level_")
+            || name.starts_with("Unnamed: 0."))
     }
 
     /// The columns called `name`. Letter case matters only where it tells columns apart.

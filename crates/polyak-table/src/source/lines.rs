@@ -4,18 +4,22 @@ use std::sync::Arc;
 
 use csv::ByteRecord;
 
-use super::chunks::{count_lines, is_blank, line_ends, records, start_of};
 use super::header::Header;
 use super::piece::{Numbering, ParsedColumns, Request};
+use super::settings::TextOptions;
+use super::syntax::{Syntax, count_lines, first_line, is_blank, line_ends};
 use crate::cell::{CellReader, NumberFormat, tidy};
-use crate::error::{Error, quoted};
+use crate::error::Error;
 use crate::message::{Setting, message};
 
 pub(super) struct Lines {
     pub(super) text: Vec<u8>,
     pub(super) first_line: u64,
     pub(super) header_line: u64,
-    pub(super) delimiter: u8,
+    pub(super) syntax: Syntax,
+    pub(super) options: TextOptions,
+    /// False if more rows are known to follow.
+    pub(super) may_end_file: bool,
     pub(super) width: usize,
     pub(super) format: NumberFormat,
 }
@@ -46,15 +50,16 @@ impl Lines {
         readers: &mut [(usize, CellReader)],
         lines: &mut Vec<u64>,
     ) -> Result<(), Error> {
-        let mut records = records(&self.text, self.delimiter);
+        let mut records = self.syntax.records(&self.text);
         let mut record = ByteRecord::new();
+        let names = header.own_names().len();
         let mut ends = line_ends(&self.text).peekable();
         let (mut line, mut line_start, mut read) = (self.first_line, 0, 0);
         while records
             .read_byte_record(&mut record)
             .map_err(|cause| Error::unreadable(&header.source, cause))?
         {
-            let start = start_of(&record, &self.text);
+            let start = self.syntax.start_of(&record, &self.text);
             while let Some(end) = ends.next_if(|&end| end <= start) {
                 if keeps_empty_rows
                     && self.width == 1
@@ -70,15 +75,27 @@ impl Lines {
             }
             read = records.position().byte() as usize;
             let place = || format!("{}, line {line}", header.source);
+            if record.len() > self.width {
+                self.syntax.rejoin_escaped(&mut record);
+            }
             let is_whole = record.len() == self.width;
             if record.iter().all(is_blank) && !(keeps_empty_rows && is_whole)
                 || repeats(header, &record)
             {
                 continue;
             }
-            if !is_whole || (header.names.len()..self.width).any(|spare| !is_blank(&record[spare]))
+            let spans_lines = ends.peek().is_some_and(|&end| end < read);
+            if spans_lines
+                && self.options.quote.is_none()
+                && let Some(fault) = self.swallowed_rows(&place(), &record, &self.text[start..read])
             {
-                return Err(self.ragged(&place(), header, &record, start));
+                return Err(fault);
+            }
+            if !is_whole || (names..self.width).any(|spare| !is_blank(&record[spare])) {
+                if !self.options.drops_short_rows || record.len() >= names.min(self.width) {
+                    return Err(self.ragged(&place(), header, &record, start));
+                }
+                record.clear();
             }
             for (position, reader) in readers.iter_mut() {
                 reader
@@ -97,37 +114,21 @@ impl Lines {
         Ok(())
     }
 
-    fn ragged(&self, place: &str, header: &Header, record: &ByteRecord, start: usize) -> Error {
-        let text = &self.text[start..];
-        let text = String::from_utf8_lossy(&text[..line_ends(text).next().unwrap_or(text.len())]);
-        let (cells, width) = (
-            record.len(),
-            if record.len() == self.width {
-                header.names.len()
-            } else {
-                self.width
-            },
-        );
-        let advice = if cells > width {
-            format!(
-                "a cell that holds {:?} needs quotes",
-                char::from(self.delimiter)
-            )
-        } else {
-            "complete the row or remove it".to_owned()
-        };
-        Error::data(format!(
-            "{place}: the row {} has {cells} {}, but the header on line {} calls for {width}; {advice}",
-            quoted(text.trim_end()),
-            if cells == 1 { "cell" } else { "cells" },
-            self.header_line,
-        ))
+    pub(super) fn says_total(&self, line: u64) -> bool {
+        let above = line_ends(&self.text).take((line - self.first_line) as usize);
+        let row = first_line(&self.text[above.last().unwrap_or(0)..]);
+        row.split(|&byte| byte == self.syntax.delimiter)
+            .any(|cell| {
+                let cell = String::from_utf8_lossy(cell).to_lowercase();
+                let words = cell.trim_matches(|edge: char| !edge.is_alphanumeric());
+                matches!(words, "total" | "totals" | "grand total")
+            })
     }
 }
 
 /// Whether `record` is the header again, as where files were joined end to end.
 fn repeats(header: &Header, record: &ByteRecord) -> bool {
-    let names = &header.names;
+    let names = header.own_names();
     let is_name = |(name, cell): (&String, &[u8])| tidy(&String::from_utf8_lossy(cell)) == **name;
     names.len() > 1
         && record

@@ -94,12 +94,16 @@ impl Slice {
                 Values::Numbers(numbers) => numbers[rows]
                     .iter()
                     .for_each(|&number| reader.push_number(number)),
-                Values::Texts(texts) => texts[rows]
-                    .iter()
-                    .for_each(|text| reader.push_text(Some(text))),
+                Values::Texts(texts) => {
+                    reader.expect_strings();
+                    texts[rows]
+                        .iter()
+                        .for_each(|text| reader.push_text(Some(text)));
+                }
                 Values::Factor(codes, levels) => {
                     let codes = codes[rows].iter().map(|&code| Some(code as usize));
-                    reader.push_categories(codes, levels.len(), |code| Some(&levels[code]));
+                    reader.expect_strings();
+                    reader.push_categories(codes, levels.len(), |code| Some(&levels[code]), true);
                 }
             }
             reader.finish()

@@ -3,32 +3,37 @@
 #[cfg(feature = "arrow")]
 mod arrow;
 mod bytes;
-mod chunks;
 mod dialect;
+mod faults;
 mod feed;
+mod folder;
+mod foreign;
+mod head;
 mod header;
 mod lines;
 mod memory;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod piece;
+#[cfg(feature = "arrow")]
+mod schema;
+mod settings;
 mod split;
+mod syntax;
 
 use std::fmt;
 use std::io::Read;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use encoding_rs::Encoding;
-
 pub(crate) use feed::{Feed, Wanted};
 pub(crate) use header::{Header, folded};
 pub use memory::Column;
 pub(crate) use piece::{ParsedColumns, Piece, Places, Request};
+use settings::TextOptions;
 
-use crate::cell::{Decimal, MissingTokens};
-use crate::error::{ErrorKind, Result, listed, quoted};
-use crate::message::{Setting, message};
+use crate::cell::CellRules;
+use crate::error::{Result, listed};
 
 /// A table to read once: files, a pipe, columns in memory, or Arrow record batches.
 ///
@@ -39,7 +44,8 @@ pub struct Source {
     name: String,
     origin: Origin,
     text: TextOptions,
-    missing: MissingTokens,
+    pub(crate) cells: CellRules,
+    pub(crate) temp_dir: Option<PathBuf>,
     watcher: Option<Watcher>,
 }
 
@@ -65,22 +71,14 @@ impl Input {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default)]
-struct TextOptions {
-    delimiter: Option<u8>,
-    encoding: Option<&'static Encoding>,
-    decimal: Option<Decimal>,
-    skip: Option<usize>,
-}
-
 impl Source {
     fn new(name: String, origin: Origin) -> Self {
-        let missing = MissingTokens::new(["NA", "NaN"]);
         Self {
             name,
             origin,
             text: TextOptions::default(),
-            missing,
+            cells: CellRules::default(),
+            temp_dir: None,
             watcher: None,
         }
     }
@@ -89,12 +87,15 @@ impl Source {
         &self.name
     }
 
-    /// One file, or standard input for `-`.
+    /// One file or folder, or standard input for `-`.
     pub fn file(path: impl AsRef<Path>) -> Self {
         Self::files([path])
     }
 
     /// Files in turn, each with its own header and format. `-` is standard input.
+    ///
+    /// A folder stands for the files under it, but for those whose names start with `.` or `_`. A
+    /// folder called `name=value` gives the files in it a column.
     pub fn files(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
         let input = |path: &Path| match path.to_str() {
             Some("-") => Input::Reader("standard input".into(), Box::new(std::io::stdin())),
@@ -134,70 +135,28 @@ impl Source {
     /// Arrow record batches, which messages call `name`.
     ///
     /// Null and NaN are missing. Strings follow the rules for a file's cells, and a dictionary
-    /// is a factor with its own order of levels.
+    /// is a factor with its own order of levels. If the schema's metadata has the key
+    /// `polyak:declared-orders`, that order counts only where it is declared, as in Parquet.
     #[cfg(feature = "arrow")]
     pub fn arrow(
         name: impl Into<String>,
         batches: impl arrow_array::RecordBatchReader + Send + 'static,
     ) -> Self {
         let name = name.into();
-        let header = arrow::header(&name, &batches.schema());
+        let (header, meanings) = schema::describe(&name, &batches.schema());
+        let table = schema::Table {
+            header: header.into(),
+            meanings: meanings.into(),
+        };
         Self::new(
             name,
-            Origin::Ready(Box::new(arrow::pieces(header, batches, 0))),
+            Origin::Ready(Box::new(arrow::pieces(table, batches, 0))),
         )
     }
 
-    /// Replaces `NA` and `NaN` as the cells that mark a missing value (`--na`). An empty cell is
-    /// always missing, and a token that is a number matches however it is spelt.
-    #[must_use]
-    pub fn missing(self, tokens: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        Self {
-            missing: MissingTokens::new(tokens),
-            ..self
-        }
-    }
-
-    /// Sets the ASCII character between cells (`--delimiter`).
-    #[must_use]
-    pub fn delimiter(mut self, delimiter: u8) -> Self {
-        self.text.delimiter = Some(delimiter);
-        self
-    }
-
-    /// Sets the encoding of text that has no byte-order mark (`--encoding`).
-    ///
-    /// # Errors
-    ///
-    /// If `label` is not a label of the WHATWG Encoding Standard, such as `windows-1252`.
-    pub fn encoding(mut self, label: &str) -> Result<Self> {
-        let encoding = Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
-            let label = quoted(label);
-ErrorKind::Setting.because(message!(
-                "{} {label} is unknown; use a name such as utf-8, utf-16le, windows-1252 or shift_jis",
-Setting::Encoding
-            ))
-        })?;
-        self.text.encoding = Some(encoding);
-        Ok(self)
-    }
-
-    /// Sets the decimal mark (`--decimal`).
-    #[must_use]
-    pub fn decimal(mut self, decimal: Decimal) -> Self {
-        self.text.decimal = Some(decimal);
-        self
-    }
-
-    /// Says that the header of each text file follows this many lines (`--skip`).
-    #[must_use]
-    pub fn skip(mut self, lines: usize) -> Self {
-        self.text.skip = Some(lines);
-        self
-    }
-
     /// Calls `watcher` on the reading thread every few megabytes, and ten times a second while a
-    /// pipe is silent. If it breaks, the read ends with [`ErrorKind::Cancelled`].
+    /// pipe is silent. If it breaks, the read ends with
+    /// [`ErrorKind::Cancelled`](crate::ErrorKind::Cancelled).
     #[must_use]
     pub fn watch(
         self,

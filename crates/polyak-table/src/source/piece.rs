@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::header::Header;
 use super::{lines, memory};
-use crate::cell::{CellReader, Cells, MissingTokens, Mode, NumberFormat};
+use crate::cell::{CellReader, CellRules, Cells, Mode, NumberFormat};
 use crate::error::{Error, Result};
+use crate::message::{Setting, message};
 
 /// The most cells of typed data in one piece.
 const PIECE_CELLS: usize = 1 << 16;
@@ -42,14 +43,14 @@ pub(super) enum Body {
 pub(crate) struct Request<'a> {
     /// Positions in the header, each with the way to read it.
     pub(crate) columns: Vec<(usize, &'a Mode)>,
-    pub(crate) missing: &'a MissingTokens,
+    pub(crate) rules: &'a CellRules,
     /// Whether a row of the right number of empty cells is a row.
     pub(crate) keeps_empty_rows: bool,
 }
 
 impl Request<'_> {
     pub(super) fn reader(&self, mode: &Mode, format: NumberFormat, rows: usize) -> CellReader<'_> {
-        CellReader::new(mode, format, self.missing, rows)
+        CellReader::new(mode, format, self.rules, rows)
     }
 }
 
@@ -77,12 +78,36 @@ impl Places {
         &self.header.source
     }
 
-    pub(crate) fn of(&self, row: usize) -> String {
-        let source = &self.header.source;
+    /// The number of the row's line, or of the row itself in typed data.
+    pub(crate) fn number(&self, row: usize) -> u64 {
         match &self.numbering {
-            Numbering::Lines(lines) => format!("{source}, line {}", lines[row]),
-            Numbering::RowsAfter(before) => format!("{source}, row {}", before + row as u64 + 1),
+            Numbering::Lines(lines) => lines[row],
+            Numbering::RowsAfter(before) => before + row as u64 + 1,
         }
+    }
+
+    /// The error for using `row`, if it looks like part of the header.
+    pub(crate) fn label_row(&self, row: usize) -> Option<Error> {
+        let (Some((rows, end)), Numbering::Lines(lines)) =
+            (self.header.label_rows, &self.numbering)
+        else {
+            return None;
+        };
+        let place = (lines[row] < end).then(|| self.of(row))?;
+        Some(Error::data(message!(
+            "{place}: the row has words where the rows below have numbers, like a second header; \
+             pass {} to pass over such labels, or {} if it is data",
+            Setting::LabelRows.to(rows),
+            Setting::LabelRows.to(0)
+        )))
+    }
+
+    pub(crate) fn of(&self, row: usize) -> String {
+        let unit = match self.numbering {
+            Numbering::Lines(_) => "line",
+            Numbering::RowsAfter(_) => "row",
+        };
+        format!("{}, {unit} {}", self.header.source, self.number(row))
     }
 }
 
@@ -107,6 +132,36 @@ impl ParsedColumns {
 
 impl Piece {
     pub(crate) fn parse(&self, request: &Request) -> Result<ParsedColumns> {
+        let own = self.header.own_names().len();
+        let columns = request
+            .columns
+            .iter()
+            .copied()
+            .filter(|&(position, _)| position < own);
+        let mut parsed = self.parse_own(&Request {
+            columns: columns.collect(),
+            ..*request
+        })?;
+        for (index, &(position, mode)) in request.columns.iter().enumerate() {
+            if let Some(folder) = position.checked_sub(own) {
+                let mut reader = request.reader(mode, NumberFormat::LikelyPoint, parsed.rows);
+                (0..parsed.rows)
+                    .for_each(|_| reader.push_text(Some(&self.header.folder_values[folder])));
+                parsed.columns.insert(index, reader.finish());
+            }
+        }
+        Ok(parsed)
+    }
+
+    /// Whether a cell of this row of text, in use or not, calls it a total.
+    pub(crate) fn says_total(&self, places: &Places, row: usize) -> bool {
+        match (&self.body, &places.numbering) {
+            (Body::Text(text), Numbering::Lines(lines)) => text.says_total(lines[row]),
+            _ => false,
+        }
+    }
+
+    fn parse_own(&self, request: &Request) -> Result<ParsedColumns> {
         match &self.body {
             Body::Text(lines) => Ok(lines.parse(&self.header, request)),
             Body::Memory(slice) => Ok(slice.parse(&self.header, request)),

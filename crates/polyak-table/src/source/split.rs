@@ -3,14 +3,20 @@
 use std::io::{self, Read};
 use std::sync::Arc;
 
-use super::chunks::{Tail, count_lines, line_ends, whole_rows};
 use super::dialect::{Dialect, HEAD_LINES, decimal_of, presumed_format};
+use super::faults::unclosed_quote;
 use super::feed::FeedSender;
+use super::folder::FolderColumn;
+use super::foreign;
+use super::head::Head;
+use super::header::{Header, folded};
 use super::lines::Lines;
 use super::piece::{Body, Piece};
+use super::syntax::{Squeezer, Syntax, Tail, count_lines, last_lines, line_ends};
 use crate::cell::NumberFormat;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::LINE_BYTES;
+use crate::message::{Message, Setting, message};
 
 const CHUNK_BYTES: usize = 1 << 18;
 
@@ -18,6 +24,8 @@ const CHUNK_BYTES: usize = 1 << 18;
 pub(super) struct Splitter<'a, R> {
     name: &'a str,
     input: R,
+    feed: &'a FeedSender,
+    squeezer: Squeezer,
     /// Whether to fill a chunk. A pipe's rows are sent on as they come.
     is_file: bool,
     has_ended: bool,
@@ -30,11 +38,13 @@ pub(super) struct Splitter<'a, R> {
 }
 
 impl<'a, R: Read> Splitter<'a, R> {
-    pub(super) fn new(name: &'a str, input: R, is_file: bool) -> Self {
+    pub(super) fn new(name: &'a str, input: R, is_file: bool, feed: &'a FeedSender) -> Self {
         let chunk = vec![0; CHUNK_BYTES];
         Self {
             name,
             input,
+            feed,
+            squeezer: Squeezer::default(),
             is_file,
             has_ended: false,
             chunk,
@@ -44,33 +54,38 @@ impl<'a, R: Read> Splitter<'a, R> {
         }
     }
 
-    pub(super) fn send(mut self, feed: &FeedSender) -> Result<()> {
-        self.skip(feed.options.skip.unwrap_or(0))?;
-        let Dialect {
-            header,
-            delimiter,
-            start,
-            end,
-            width,
-            ..
-        } = self.dialect(feed)?;
-        self.take(start);
-        let header_line = self.line;
-        self.take(end - start);
-        let width = width.unwrap_or(header.names.len());
+    pub(super) fn send(mut self, folder_columns: &[FolderColumn]) -> Result<()> {
+        let (feed, options) = (self.feed, self.feed.options);
+        self.skip(options.skip.unwrap_or(0))?;
+        let dialect = self.dialect(folder_columns)?;
+        let (syntax, start, end) = (dialect.syntax, dialect.start, dialect.end);
+        let width = dialect.width.unwrap_or(dialect.names.len());
+        let header_line = self.line_at(start);
+        if options.lacks_header && options.delimiter.is_none() && dialect.looks_aligned() {
+            return Err(Error::data(message!(
+                "{}, line {header_line}: with no header, a run of spaces leaves the columns' numbers \
+                 in doubt; pass {} if the columns are lined up, or {} if it holds empty cells",
+                Message::from(self.name),
+                Setting::Delimiter.to("whitespace"),
+                Setting::Delimiter.to("space")
+            )));
+        }
+        let header = Arc::new(self.examined_header(dialect, folder_columns));
         let used = feed.wanted.positions(&header);
-        let header = Arc::new(header);
+        self.take(end);
         let mut format = feed
-            .options
+            .rules
             .decimal
-            .map_or(presumed_format(delimiter), NumberFormat::Known);
+            .map_or(presumed_format(syntax.delimiter), NumberFormat::Known);
         let mut is_first = true;
         loop {
-            let (mut length, tail) = whole_rows(&mut self.pending, delimiter);
+            // Whatever might be the footer is held back.
+            let body = last_lines(&self.pending, options.footer);
+            let (mut length, tail) = syntax.whole_rows(&mut self.pending[..body]);
             if self.has_ended && tail == Tail::Plain {
-                length = self.pending.len();
+                length = body;
             }
-            let fault = self.fault(length, tail);
+            let fault = self.fault(syntax, length, tail);
             if width == 1 && self.pending.len() < LINE_BYTES {
                 // A blank line is then an empty cell, if a row follows it.
                 let filled = self.pending[..length].trim_ascii_end().len();
@@ -86,15 +101,19 @@ impl<'a, R: Read> Splitter<'a, R> {
                 let first_line = self.line;
                 let text = self.take(length);
                 // Between commas, a late decimal comma is too rare to search every chunk for.
-                if !matches!(format, NumberFormat::Known(_)) && (is_first || delimiter != b',') {
-                    format =
-                        decimal_of(&text, delimiter, &used).map_or(format, NumberFormat::Known);
+                if !matches!(format, NumberFormat::Known(_))
+                    && (is_first || syntax.delimiter != b',')
+                {
+                    format = decimal_of(&text, syntax, &used, &feed.rules)
+                        .map_or(format, NumberFormat::Known);
                 }
                 let lines = Lines {
                     text,
                     first_line,
                     header_line,
-                    delimiter,
+                    syntax,
+                    options,
+                    may_end_file: self.has_ended || !self.is_file,
                     width,
                     format,
                 };
@@ -112,21 +131,41 @@ impl<'a, R: Read> Splitter<'a, R> {
         }
     }
 
+    fn line_at(&self, offset: usize) -> u64 {
+        self.line + count_lines(&self.pending[..offset])
+    }
+
+    /// The dialect's header, with any doubts that the rows under it raise and no setting settles.
+    fn examined_header(&self, dialect: Dialect, folder_columns: &[FolderColumn]) -> Header {
+        /// The most cells to look at, so that a wide table starts at once.
+        const CELLS: usize = 10_000;
+        let (options, mut header) = (self.feed.options, dialect.header.with(folder_columns));
+        if options.lacks_header {
+            return header;
+        }
+        let head = Head {
+            place: format!("{}, line {}", self.name, self.line_at(dialect.start)),
+            names: &dialect.names,
+            rows: &dialect.rows[..dialect.rows.len().min(10 + CELLS / dialect.names.len())],
+            rules: &self.feed.rules,
+        };
+        if options.label_rows.is_none() {
+            let rows = head.label_rows(&self.feed.wanted.positions(&header));
+            header.label_rows = rows.map(|rows| (rows, self.line_at(dialect.starts[rows])));
+        }
+        if options.skip.is_none() {
+            header.notices.extend(head.header_of_numbers());
+        }
+        if dialect.width == Some(dialect.names.len() + 1) && !options.has_row_names {
+            header.notices.extend(head.possible_row_names());
+        }
+        header
+    }
+
     /// What is wrong with the text after the first `length` bytes.
-    fn fault(&self, length: usize, tail: Tail) -> Option<Error> {
-        let place = |at: usize| {
-            format!(
-                "{}, line {}",
-                self.name,
-                self.line + count_lines(&self.pending[..at])
-            )
-        };
-        let unclosed = |at| {
-            Error::data(format!(
-                "{}: a cell starts with a quote that does not close at its end",
-                place(at)
-            ))
-        };
+    fn fault(&self, syntax: Syntax, length: usize, tail: Tail) -> Option<Error> {
+        let place = |at| format!("{}, line {}", self.name, self.line_at(at));
+        let unclosed = |at| unclosed_quote(&place(at), syntax, &self.pending[at..]);
         let is_too_long = self.pending.len() - length > LINE_BYTES;
         match tail {
             Tail::StrayQuote(at) => Some(unclosed(at)),
@@ -150,18 +189,22 @@ impl<'a, R: Read> Splitter<'a, R> {
     }
 
     /// Reads until the header and a row are in hand, or no more reading can help.
-    fn dialect(&mut self, feed: &FeedSender) -> Result<Dialect> {
-        let wanted = feed.wanted.folded();
+    fn dialect(&mut self, folder_columns: &[FolderColumn]) -> Result<Dialect> {
+        let (options, mut wanted) = (self.feed.options, self.feed.wanted.folded());
+        for column in folder_columns {
+            wanted.remove(&folded(&column.name));
+        }
         let mut examined = 0;
         loop {
-            let blank = line_ends(&self.pending).take_while({
-                let text = self
-                    .pending
-                    .iter()
-                    .position(|byte| !byte.is_ascii_whitespace());
-                move |&end| text.is_none_or(|text| end <= text)
-            });
-            self.take(blank.last().unwrap_or(0));
+            let mut start = 0;
+            for end in line_ends(&self.pending) {
+                let line = &self.pending[start..end];
+                if !line.trim_ascii().is_empty() && Some(line[0]) != options.comment {
+                    break;
+                }
+                start = end;
+            }
+            self.take(start);
             let (lines, whole) = line_ends(&self.pending)
                 .take(HEAD_LINES)
                 .fold((0, 0), |(lines, _), end| (lines + 1, end));
@@ -174,11 +217,27 @@ impl<'a, R: Read> Splitter<'a, R> {
                 self.has_ended || lines == HEAD_LINES || self.pending.len() > LINE_BYTES;
             if length > examined || is_last_try {
                 examined = length;
-                match Dialect::find(self.name, &self.pending[..length], &feed.options, &wanted) {
-                    Some(dialect) if is_last_try => return Ok(dialect),
-                    Some(dialect) if dialect.found >= wanted.len() && dialect.width.is_some() => {
-                        return Ok(dialect);
+                let dialect = Dialect::find(self.name, &self.pending[..length], &options, &wanted);
+                let is_named = dialect
+                    .as_ref()
+                    .is_some_and(|dialect| dialect.found >= wanted.len());
+                if is_last_try
+                    && !is_named
+                    && let Some(format) = foreign::by_start(&self.pending)
+                {
+                    return Err(Error::unreadable(self.name, foreign::refusal(format)));
+                }
+                match dialect {
+                    Some(dialect) if is_named && dialect.width.is_some() => return Ok(dialect),
+                    Some(Dialect { width: None, .. })
+                        if lines == HEAD_LINES && options.label_rows > Some(0) =>
+                    {
+                        return Err(ErrorKind::Limit.because(message!(
+                            "the header and {} must lie within the first {HEAD_LINES} lines",
+                            Setting::LabelRows
+                        )));
                     }
+                    Some(dialect) if is_last_try => return Ok(dialect),
                     None if self.pending.len() > LINE_BYTES => {
                         return Err(too_long(&format!("{}, line {}", self.name, self.line)));
                     }
@@ -206,8 +265,22 @@ impl<'a, R: Read> Splitter<'a, R> {
         }
         let fresh = &self.chunk[..filled];
         let completes_line_end = std::mem::take(&mut self.after_return) && fresh.starts_with(b"\n");
-        self.pending
-            .extend_from_slice(&fresh[usize::from(completes_line_end)..]);
+        let (fresh, options) = (&fresh[usize::from(completes_line_end)..], self.feed.options);
+        let before = self.pending.len();
+        if options.is_aligned {
+            self.squeezer
+                .append(options.syntax(b' '), fresh, &mut self.pending);
+        } else {
+            self.pending.extend_from_slice(fresh);
+        }
+        // For `csv`, only LF ends a comment.
+        if options.comment.is_some() {
+            for at in before.max(1)..self.pending.len() {
+                if self.pending[at - 1] == b'\r' && self.pending[at] != b'\n' {
+                    self.pending[at - 1] = b'\n';
+                }
+            }
+        }
         Ok(())
     }
 

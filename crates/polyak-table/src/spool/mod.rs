@@ -81,6 +81,11 @@ impl SpoolOptions {
         }
     }
 
+    fn lend_folder(&self, mut source: Source) -> Source {
+        source.temp_dir = source.temp_dir.or_else(|| self.temp_dir.clone());
+        source
+    }
+
     fn shuffler(&self, width: usize) -> Shuffler {
         let folder = self.temp_dir.clone().unwrap_or_else(std::env::temp_dir);
         Shuffler::new(
@@ -113,14 +118,15 @@ impl Spool {
     /// If the source cannot be read, breaks a rule or is past a [limit](crate::limits); if no row
     /// is used, the outcome is constant or a factor has one level; or if the disk is full.
     pub fn build(source: Source, model: &Model, options: &SpoolOptions) -> Result<Self> {
-        let mut survey = Survey::new(model.clone(), source.name());
-        let mut pipeline = Pipeline::new(source, model, None)?;
+        let mut survey = Survey::for_source(model, &source);
+        let mut pipeline = Pipeline::new(options.lend_folder(source), model, None)?;
         let mut shuffler = None;
         pipeline.drain(|mut compact| {
             let shuffler =
                 shuffler.get_or_insert_with(|| options.shuffler(compact.plan.layout.width));
             survey.admit(&mut compact, u64::MAX, |row| shuffler.push(row))
         })?;
+        pipeline.move_notices(&mut survey.counts);
         let (design, code_values) = survey.conclude()?;
         let store = shuffler
             .unwrap_or_else(|| options.shuffler(design.layout().width))
@@ -141,7 +147,11 @@ impl Spool {
     /// If the source cannot be read or breaks a rule, if a cell does not fit the design, or if the
     /// disk is full.
     pub fn with_design(source: Source, design: &Design, options: &SpoolOptions) -> Result<Self> {
-        let mut pipeline = Pipeline::new(source, design.model(), Some(design.plan(Purpose::Fit)?))?;
+        let mut pipeline = Pipeline::new(
+            options.lend_folder(source),
+            design.model(),
+            Some(design.plan(Purpose::Fit)?),
+        )?;
         let (mut shuffler, mut counts) =
             (options.shuffler(design.layout().width), Counts::default());
         pipeline.drain(|mut compact| {
@@ -151,6 +161,7 @@ impl Spool {
             }
             Ok(())
         })?;
+        pipeline.move_notices(&mut counts);
         let store = shuffler.finish(&|| pipeline.report())?;
         Ok(Self {
             design: design.clone(),

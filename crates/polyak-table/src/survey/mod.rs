@@ -1,17 +1,20 @@
 //! What the rows so far say about types and levels.
 
+mod doubts;
 mod tally;
 
 pub(crate) use tally::{Entry, Tally};
 
 use crate::cell::code_of;
 use crate::counts::Counts;
-use crate::design::{CodeValues, Design, check_same_model};
+use crate::design::{CodeValues, Design, Kind, check_same_model};
 use crate::edition::Edition;
 use crate::error::{Error, ErrorKind, Result, quoted};
+use crate::limits::LABEL_BYTES;
 use crate::message::{Setting, message};
 use crate::model::Model;
-use crate::rows::{CompactRows, Pipeline, Plan, Purpose};
+use crate::notice::Notice;
+use crate::rows::{CompactRows, Pipeline, Plan, Purpose, Role};
 use crate::source::Source;
 
 /// The labels and counts of one partition of a table: a small summary, from which the partitions
@@ -63,15 +66,23 @@ impl Survey {
         }
     }
 
+    pub(crate) fn for_source(model: &Model, source: &Source) -> Self {
+        Self {
+            has_no_markers: source.cells.has_no_markers(),
+            ..Self::new(model.clone(), source.name())
+        }
+    }
+
     /// Reads `source` in constant memory.
     ///
     /// # Errors
     ///
     /// If it cannot be read, breaks a rule, or is past a [limit](crate::limits).
     pub fn of(source: Source, model: &Model) -> Result<Self> {
-        let mut survey = Self::new(model.clone(), source.name());
-        Pipeline::new(source, model, None)?
-            .drain(|mut compact| survey.admit(&mut compact, u64::MAX, |_| Ok(())))?;
+        let mut survey = Self::for_source(model, &source);
+        let mut pipeline = Pipeline::new(source, model, None)?;
+        pipeline.drain(|mut compact| survey.admit(&mut compact, u64::MAX, |_| Ok(())))?;
+        pipeline.move_notices(&mut survey.counts);
         Ok(survey)
     }
 
@@ -152,6 +163,7 @@ impl Survey {
             self.source = compact.source().to_owned();
         }
         let labelled: Vec<_> = compact.labelled_slots().collect();
+        let labels_before = self.labels();
         while self.counts.used < until && compact.has_used_row(&mut self.counts)? {
             let row = compact.take(|seen| {
                 Ok::<_, Error>(self.tallies[seen.slot].admit(
@@ -172,12 +184,63 @@ impl Survey {
             keep(row)?;
         }
         for slot in labelled {
-            self.tallies[slot].check_size(&plan.variables[slot], slot == 0, self.counts.used)?;
+            self.tallies[slot].check_size(&plan, slot, self.counts.used)?;
             if self.tallies[slot].is_numeric() {
                 plan.stop_spelling(slot);
             }
         }
+        if self.labels() > labels_before {
+            self.check_limits(&plan)?;
+        }
         Ok(())
+    }
+
+    fn labels(&self) -> usize {
+        self.tallies.iter().map(|tally| tally.entries.len()).sum()
+    }
+
+    fn kind(&self, plan: &Plan, slot: usize) -> Result<Kind> {
+        self.tallies[slot].kind(plan, slot, self.counts.used)
+    }
+
+    /// Fails if the labels so far are past a limit, since more rows can only add to them.
+    fn check_limits(&self, plan: &Plan) -> Result<()> {
+        let sizes = self
+            .tallies
+            .iter()
+            .map(|tally| tally.bytes)
+            .zip(&plan.variables);
+        if sizes.clone().map(|(bytes, _)| bytes).sum::<usize>() > LABEL_BYTES
+            && let Some((_, variable)) = sizes.max_by_key(|&(bytes, _)| bytes)
+        {
+            return Err(ErrorKind::Limit.because(format!(
+                "{}, column {}: the labels take more than the limit of {} MiB; \
+                 free text cannot be a term, so remove it, or recode it",
+                self.source,
+                variable.title(),
+                LABEL_BYTES >> 20
+            )));
+        }
+        // A variable whose type is not yet settled counts as one column.
+        let kinds =
+            (0..self.tallies.len()).map(|slot| self.kind(plan, slot).unwrap_or(Kind::Number));
+        Design::check_size(plan, &kinds.collect::<Vec<_>>())
+    }
+
+    fn notices(&self, plan: &Plan, kinds: &[Kind]) -> Vec<Notice> {
+        let mut notices = Vec::new();
+        for ((variable, tally), kind) in plan.variables.iter().zip(&self.tallies).zip(kinds) {
+            if *kind != Kind::Number && variable.role != Role::Truth && variable.declared.is_none()
+            {
+                let factor = doubts::Factor { variable, tally };
+                let is_spelt = kind.spellings().is_some();
+                let own = factor
+                    .notices(self.has_no_markers)
+                    .chain(is_spelt.then(|| factor.similar_codes()).flatten());
+                own.for_each(|notice| notice.add_to(&mut notices));
+            }
+        }
+        notices
     }
 
     /// The design of the rows so far, and the values of their codes.
@@ -188,8 +251,8 @@ impl Survey {
             .filter(|_| rows > 0)
             .ok_or_else(|| self.no_rows())?;
         let mut kinds = Vec::new();
-        for (slot, (variable, tally)) in plan.variables.iter().zip(&self.tallies).enumerate() {
-            let kind = tally.kind(variable, slot == 0, rows)?;
+        for (slot, variable) in plan.variables.iter().enumerate() {
+            let kind = self.kind(&plan, slot)?;
             match kind.levels() {
                 Some([level]) if slot == 0 => {
                     return Err(self.constant_outcome(variable.title(), &quoted(level)));
@@ -205,18 +268,12 @@ impl Survey {
                 _ => kinds.push(kind),
             }
         }
-        let design = Design::new(
-            &self.model,
-            &plan.dot,
-            self.edition,
-            kinds,
-            None,
-            Vec::new(),
-        )?;
+        let notices = self.notices(&plan, &kinds);
+        let design = Design::new(&self.model, &plan.dot, self.edition, kinds, None, notices)?;
         let values = |(slot, tally): (usize, &Tally)| {
             let value = |entry: &Entry| {
                 design
-                    .resolve(slot, &entry.label)
+                    .resolve(slot, &entry.label, Purpose::Fit)
                     .map_err(|mismatch| design.explain(mismatch, &entry.place, Purpose::Fit))
             };
             tally.entries.iter().map(value).collect::<Result<Vec<_>>>()

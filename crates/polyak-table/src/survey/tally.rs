@@ -2,12 +2,15 @@
 
 use std::collections::HashMap;
 
+use super::doubts::measured;
+use crate::cell::advice::{as_missing, is_marker, may_be_marker};
 use crate::cell::{Label, Origin, SPELLINGS, coded};
 use crate::design::{Kind, interleave, share_a_dictionary};
+use crate::edition::Edition;
 use crate::error::{Error, ErrorKind, Result, listed, quoted};
 use crate::limits::LEVELS;
 use crate::message::{Message, Setting, message};
-use crate::rows::{Role, Variable};
+use crate::rows::{Plan, Role, Variable};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Entry {
@@ -17,12 +20,14 @@ pub(crate) struct Entry {
     pub(crate) place: String,
 }
 
-/// A label's code is its position among them.
+/// A label's code is its position among the entries.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Tally {
     pub(crate) entries: Vec<Entry>,
     codes: HashMap<Label, usize>,
+    /// How many of the labels are numbers.
     spellings: usize,
+    pub(super) bytes: usize,
 }
 
 impl Tally {
@@ -36,7 +41,9 @@ impl Tally {
     ) -> f64 {
         match label.number().filter(|number| number.is_finite()) {
             Some(number)
-                if variable.role == Role::Open && label.rank.is_none() && self.is_numeric() =>
+                if variable.role == Role::Open
+                    && label.origin != Origin::Category
+                    && self.is_numeric() =>
             {
                 number
             }
@@ -54,6 +61,7 @@ impl Tally {
         (key.rank, key.origin) = (None, Origin::Cell);
         *self.codes.entry(key).or_insert_with(|| {
             self.spellings += usize::from(label.number().is_some());
+            self.bytes += label.text.len();
             self.entries.push(Entry {
                 label: label.clone(),
                 rows: 0,
@@ -111,23 +119,38 @@ impl Tally {
             .sum()
     }
 
+    /// How many of the first rows have a word that no other row has, as more rows of header would.
+    /// Among labels that are mostly rare, that is no sign.
+    pub(super) fn label_rows(&self) -> usize {
+        let is_lone_word = |entry: &&Entry| entry.rows == 1 && entry.label.number().is_none();
+        let is_telling = self.rows_where(|_| true) >= 10 * self.entries.len() as u64;
+        let first = self.entries.iter().take_while(is_lone_word);
+        if is_telling { first.count() } else { 0 }
+    }
+
+    pub(super) fn is_categorical(&self) -> bool {
+        self.labels().any(|label| label.origin == Origin::Category)
+    }
+
+    /// Whether the labels are several numbers and nothing else but markers of missing values.
+    fn is_numbers_and_markers(&self) -> bool {
+        self.spellings > 1
+            && self
+                .labels()
+                .all(|label| label.number().is_some() || is_marker(&label.text))
+    }
+
     fn is_mostly_numbers(&self, variable: &Variable, rows: u64) -> bool {
-        let is_categorical = self.entries.iter().any(|entry| entry.label.rank.is_some());
         variable.role == Role::Open
-            && !is_categorical
+            && !self.is_categorical()
             && 2 * self.rows_where(|label| !label.looks_numeric()) < rows
     }
 
     /// Fails once there are so many labels that no further row could put things right.
-    pub(super) fn check_size(
-        &self,
-        variable: &Variable,
-        is_outcome: bool,
-        rows: u64,
-    ) -> Result<()> {
+    pub(super) fn check_size(&self, plan: &Plan, slot: usize, rows: u64) -> Result<()> {
         if self.entries.len() > LEVELS {
-            self.kind(variable, is_outcome, rows)
-                .and_then(|_| self.check_spellings(variable))
+            self.kind(plan, slot, rows)
+                .and_then(|_| self.check_spellings(&plan.variables[slot]))
         } else {
             Ok(())
         }
@@ -150,7 +173,8 @@ impl Tally {
     }
 
     /// The type of a variable that has this tally after `rows` used rows.
-    pub(super) fn kind(&self, variable: &Variable, is_outcome: bool, rows: u64) -> Result<Kind> {
+    pub(super) fn kind(&self, plan: &Plan, slot: usize, rows: u64) -> Result<Kind> {
+        let (variable, is_outcome) = (&plan.variables[slot], slot == 0);
         let kind = match &variable.declared {
             _ if variable.role == Role::Number || self.is_mostly_numbers(variable, rows) => {
                 return Ok(Kind::Number);
@@ -159,42 +183,59 @@ impl Tally {
             Some(levels) if self.entries.len() <= LEVELS => {
                 return Ok(Kind::given(levels.clone()));
             }
-            _ => Kind::of_labels(self.labels()),
+            _ if is_outcome => Kind::of_outcomes(self.labels(), plan.edition),
+            _ => Kind::of_labels(self.labels(), plan.edition),
         };
         let (levels, name) = (kind.levels().unwrap_or_default(), variable.title());
-        let some_levels = || listed(levels.iter().map(String::as_str));
-        let (Some(last), Some(commonest)) = (
-            self.entries.last(),
-            self.entries.iter().max_by_key(|entry| entry.rows),
-        ) else {
+        let Some(last) = self.entries.last() else {
             return Ok(kind);
         };
         if is_outcome && levels.len() > 2 {
-            let rarest = self
-                .entries
-                .iter()
-                .min_by_key(|entry| entry.rows)
-                .unwrap_or(last);
-            let text = quoted(&rarest.label.text);
-            let problem = format!(
-                "a binary outcome has two values, but {text} is one of {}; recode it, as in I(y > 0)",
-                some_levels()
+            let oddness = |entry: &&Entry| (!may_be_marker(&entry.label.text), entry.rows);
+            let odd = self.entries.iter().min_by_key(oddness).unwrap_or(last);
+            let remedy = match &odd.label.text {
+                text if may_be_marker(text) => {
+                    message!("if it marks a missing value, {}", as_missing(text))
+                }
+                _ if self.label_rows() > 0 => message!(
+                    "if its row is a second header, pass {}",
+                    Setting::LabelRows.to(self.label_rows())
+                ),
+                _ => "recode it, as in I(y > 0)".into(),
+            };
+            let (text, levels) = (
+                quoted(&odd.label.text),
+                listed(levels.iter().map(String::as_str)),
             );
-            Err(Error::cell(&rarest.place, name, problem))
+            let problem = message!(
+                "a binary outcome has two values, but {text} is one of {levels}; {}",
+                remedy
+            );
+            Err(Error::cell(&odd.place, name, problem))
         } else if levels.len() > LEVELS || levels.len() as u64 == rows && rows >= 20 {
             let how_many = if levels.len() > LEVELS {
                 format!("more than the limit of {LEVELS} levels")
             } else {
                 "a level for every row".to_owned()
             };
-            let (place, example) = (&last.place, quoted(&last.label.text));
+            let (entry, remedy) = measured(self).unwrap_or_else(|| {
+                (
+                    last,
+                    message!(
+                        "an identifier cannot be a term, so remove it, or give it to {}",
+                        Setting::Cluster
+                    ),
+                )
+            });
+            let (place, example) = (&entry.place, quoted(&entry.label.text));
             Err(ErrorKind::Limit.because(message!(
-                "{place}, column {name}: the factor has {how_many}, such as {example}; \
-                 an identifier cannot be a term, so remove it, or give it to {}",
-                Setting::Cluster
+                "{place}, column {name}: the factor has {how_many}, such as {example}; {}",
+                remedy
             )))
         } else if self.rows_where(|_| true) < rows
-            || self.is_numeric() && variable.role == Role::Open && commonest.label.rank.is_none()
+            || (self.is_numeric() || plan.edition > Edition::First && self.is_numbers_and_markers())
+                && variable.role == Role::Open
+                && !self.is_categorical()
         {
             let advice = format!(
                 "; to make the column levels, write factor({})",
@@ -210,7 +251,7 @@ impl Tally {
                 &text.place,
                 name,
                 message!(
-                    "the column has many numbers, but {}",
+                    "the column has numbers, but {}",
                     text.label.refusal(&advice.as_str().into())
                 ),
             ))

@@ -1,5 +1,5 @@
 # Writes model-matrices.txt from sample.csv. Run it in this folder with LC_ALL=C Rscript.
-# The present file is from R 4.6.1.
+# The present file is from R 4.2.2.
 formulas <- c(
   "y ~ 1", "y ~ x + a", "y ~ a + x - 1", "y ~ 0 + x + a + b", "y ~ -1 + a + 1", "y ~ x - 0",
   "y ~ a * b", "y ~ a:b", "y ~ a:b - 1", "y ~ a + a:b", "y ~ b + a:b", "y ~ b:a + a",
@@ -17,7 +17,8 @@ formulas <- c(
   "y ~ log(x) + log1p(x) + exp(z) + sqrt(x) + abs(z) + log(abs(z) + 1):b",
   "y ~ log2(x) + log10(x) + expm1(x) + floor(x) + ceiling(x) + sin(x) + cos(x)",
   "y ~ `hours per week` * b + log(`hours per week`) + `x`", "y ~ x + offset(log(k))",
-  "y ~ offset(z) + a + offset(x / 2)"
+  "y ~ offset(z) + a + offset(x / 2)", "y ~ 0 + x:a + x:b", "y ~ 0 + x + x:a + x:b",
+  "y ~ 0 + a:b + a:flag", "y ~ 0 + z + x:a + z:b", "y ~ 0 + x:a + b"
 )
 data <- read.csv("sample.csv", check.names = FALSE)
 line <- function(values) cat(paste(values, collapse = "\t"), "\n", sep = "")

@@ -56,7 +56,7 @@ fn frame() -> RecordBatch {
     .unwrap()
 }
 
-fn batches(frame: &RecordBatch, size: usize) -> Source {
+pub(crate) fn batches(frame: &RecordBatch, size: usize) -> Source {
     let rows = frame.num_rows();
     let slices: Vec<_> = (0..rows)
         .step_by(size)
@@ -65,7 +65,7 @@ fn batches(frame: &RecordBatch, size: usize) -> Source {
     Source::arrow("frame", RecordBatchIterator::new(slices, frame.schema()))
 }
 
-fn parquet(frame: &RecordBatch) -> Vec<u8> {
+pub(crate) fn parquet(frame: &RecordBatch) -> Vec<u8> {
     let properties = WriterProperties::builder()
         .set_max_row_group_row_count(Some(3))
         .build();

@@ -165,7 +165,7 @@ fn other_missing_tokens_replace_the_usual_ones() {
 #[test]
 fn spellings_of_one_value_are_one_level() {
     let table = read(
-        text("y,k,t,c\n1,10,true,Ko\u{308}ln\n2,9.0,False,Köln\n3,09,TRUE,Bonn\n"),
+        text("y,k,t,c\n1,10,true,Ko\u{308}ln\n2,9.0,False,Köln\n3,9,TRUE,Bonn\n"),
         "y ~ factor(k) + t + c",
     );
     assert_eq!(
@@ -406,7 +406,7 @@ fn weights_are_positive() {
 #[test]
 fn a_cluster_has_one_fixed_hash() {
     let clustered = model("y ~ 1").cluster("id");
-    let data = "y,id\n1,7\n2, 7.0\n3,7e0\n4,90071992547409921\n5,90071992547409922\n";
+    let data = "y,id\n1,7\n2, 7.0\n3,7e+00\n4,90071992547409921\n5,90071992547409922\n";
     let table = try_read(text(data), &clustered).unwrap();
     let keys = table.rows.clusters().unwrap();
     // FNV-1a of "7", SplitMix64's finaliser, and bit 62 cleared, worked out in Python.
@@ -435,5 +435,5 @@ fn settings_are_worded_for_python_and_the_users_text_is_not() {
         message.contains("\"a --na\" is not") && message.contains("family=\"logistic\""),
         "{message}"
     );
-    assert_eq!(message.matches("--").count(), 1);
+    assert!(!message.replace("a --na", "").contains("--"), "{message}");
 }

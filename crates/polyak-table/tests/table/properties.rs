@@ -66,6 +66,23 @@ fn any_formula_prints_as_itself_and_gives_finite_rows() {
 }
 
 #[test]
+fn any_cell_is_read_or_refused() {
+    fn property(picks: Vec<u8>) -> bool {
+        let pieces = "1|07|2024|-|−|/|.|,|:|e9| |$|%|(|)|kg|é|T|Z|+|May|PT|S| days|NULL|'";
+        let pieces: Vec<_> = pieces.split('|').map(str::as_bytes).collect();
+        let data = [&b"y\tx\n1\t"[..], &assembled(&picks, &pieces), b"\n2\t3\n"].concat();
+        ["y ~ x", "y ~ as.numeric(x)", "y ~ I(x > '2024-01-31')"]
+            .iter()
+            .all(|formula| {
+                let source = || text(&data).delimiter(b'\t');
+                is_sound(source(), &model(formula))
+                    && is_sound(source().formatted().units(["kg"]), &model(formula))
+            })
+    }
+    check(500, 8, property as fn(Vec<u8>) -> bool);
+}
+
+#[test]
 fn any_bytes_are_read_or_refused() {
     fn property(start: u8, bytes: Vec<u8>) -> bool {
         let starts: [&[u8]; 7] = [

@@ -264,7 +264,47 @@ fn compression() {
             ErrorKind::Io
         );
     }
-    refused(text(b"PK\x03\x04\x14\0"), FORMULA, &["workbook", "CSV"]);
+}
+
+#[test]
+fn zstd_with_a_long_window() {
+    for window_log in [28, 30] {
+        let mut encoder = zstd::Encoder::new(Vec::new(), 1).unwrap();
+        encoder.window_log(window_log).unwrap();
+        encoder.write_all(CLEAN.as_bytes()).unwrap();
+        assert_clean(encoder.finish().unwrap());
+    }
+}
+
+#[test]
+fn other_formats_are_named() {
+    for (start, name) in [
+        (&b"PK\x03\x04\x14\0"[..], "workbook"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1", "Excel"),
+        (b"BZh91AY&SY", "bzip2"),
+        (b"<stata_dta><header><release>118", "Stata"),
+        (b"\x72\x02\x01\0\x03\0", "Stata"),
+        (b"{\"y\": 1, \"x\": 2}\n{\"y\": 2, \"x\": 3}\n", "JSON"),
+        (b"[\n  {\n    \"y\": 1,\n    \"x\": 2\n  }\n]", "JSON"),
+        (b"+1 1:0.5 3:2\n-1 2:1\n", "LIBSVM"),
+        (b"3 qid:1 1:0.5 # a\n", "LIBSVM"),
+    ] {
+        refused(text(start), "y ~ x", &[name, "CSV"]);
+        refused(text(gzip(start)), "y ~ .", &[name]);
+    }
+}
+
+#[test]
+fn bad_bytes_after_a_byte_order_mark_merge_no_levels() {
+    let marked = b"\xef\xbb\xbfy,g\n1,Maier\n2,M\xfcller\n3,M\xf6ller\n";
+    refused(text(marked), "y ~ g", &["line 3", "--encoding"]);
+    assert_eq!(read(text(marked), "y ~ 1").counts.used(), 3);
+    // Halves of surrogate pairs.
+    let units = "\u{feff}y,g\n1,a\n2,b#\n3,b#\n".encode_utf16();
+    let units = units.map(|unit| if unit == 35 { 0xd800 } else { unit });
+    let bytes: Vec<_> = units.flat_map(u16::to_le_bytes).collect();
+    let notices = read(text(bytes), "y ~ g").notices();
+    assert!(notices[0].contains("could not be decoded"), "{notices:?}");
 }
 
 #[test]

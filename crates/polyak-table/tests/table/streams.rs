@@ -2,9 +2,9 @@
 
 use std::io::Write;
 
-use polyak_table::{Block, Design, Error, Reader, Source, Stream};
+use polyak_table::{Block, Design, Error, Outcome, Reader, Source, Stream};
 
-use crate::support::{assert_names, csv, model, read, text, trickle};
+use crate::support::{assert_names, csv, model, read, text, trickle, try_read};
 
 const FORMULA: &str = "y ~ x + g + k";
 
@@ -138,6 +138,74 @@ fn declared_levels_may_come_after_the_pilot() {
     )
     .unwrap();
     assert_eq!(x, [1.0, 0.0, 1.0, 0.0, 1.0, 1.0]);
+}
+
+#[test]
+fn an_admitted_level_leaves_the_old_columns_their_values() {
+    let first = "y,x,g,k\n1,2,b,5\n2,3,d,10\n3,5,b,10\n4,7,d,5\n";
+    let later = "y,x,g,k\n5,1,d,5\n6,4,a,5\n7,6,c,7\n8,8,e,2\n9,9,b,10\n";
+    for formula in [
+        "y ~ x + g",
+        "y ~ g * factor(k) + x:g",
+        "y ~ g:factor(k) - 1",
+    ] {
+        let old = read(text(first), formula);
+        let mut stream = Stream::with_design(old.design.clone()).admitting_levels();
+        let (mut reader, mut block) = (Reader::new(text(later)), Block::default());
+        let mut blocks = Vec::new();
+        while stream.read(&mut reader, usize::MAX, &mut block).unwrap() {
+            blocks.push((stream.design().unwrap().clone(), block.clone()));
+        }
+        let last = stream.design().unwrap();
+        assert_eq!(last.factors()[0].1, ["b", "a", "c", "d", "e"]);
+
+        let mut moved = Vec::new();
+        for (design, block) in [(old.design, old.rows)].iter().chain(&blocks) {
+            let positions = design.positions_in(last).unwrap();
+            for row in block.x().chunks(design.dim()) {
+                let mut wide = vec![0.0; last.dim()];
+                positions.iter().zip(row).for_each(|(&at, &x)| wide[at] = x);
+                moved.extend(wide);
+            }
+        }
+        let mut declared = model(formula).levels("g", ["b", "a", "c", "d", "e"]);
+        if formula.contains('k') {
+            declared = declared.levels("k", ["5", "2", "7", "10"]);
+        }
+        let whole = try_read(text(format!("{first}{later}")), &declared).unwrap();
+        assert_eq!(
+            (last.names(), &moved[..]),
+            (whole.design.names(), whole.rows.x())
+        );
+    }
+}
+
+#[test]
+fn declared_levels_outcomes_and_faulty_rows_admit_nothing() {
+    let first = "y,g,x\nno,a,1\nyes,b,2\n";
+    let binary = model("y ~ g + x").outcome(Outcome::Binary);
+    for (model, row, cause) in [
+        (binary.clone().levels("g", ["a", "b"]), "no,c,1", "--levels"),
+        (binary.clone(), "maybe,a,1", "two values"),
+        (binary, "no,c,one", "not a number"),
+    ] {
+        let design = try_read(text(first), &model).unwrap().design;
+        let mut stream = Stream::with_design(design.clone()).admitting_levels();
+        let source = text(format!("y,g,x\n{row}\n"));
+        assert_names(
+            run(&mut stream, source, 9, &mut Vec::new()),
+            &["line 2", cause],
+        );
+        assert_eq!(stream.design(), Some(&design));
+    }
+}
+
+#[test]
+fn columns_have_no_positions_under_another_baseline() {
+    let [old, new] =
+        ["y,g\n1,b\n2,c\n", "y,g\n1,a\n2,b\n3,c\n"].map(|data| read(text(data), "y ~ g").design);
+    assert_names(old.positions_in(&new), &["baselines"]);
+    assert_names(new.positions_in(&old), &["lacks the level \"a\""]);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 use std::io::{self, Cursor, Read};
 
-use polyak_table::{Block, Counts, Design, Error, Model, Source, Spool, SpoolOptions};
+use polyak_table::{Block, Counts, Design, Error, Model, Notation, Source, Spool, SpoolOptions};
 
 pub(crate) fn model(formula: &str) -> Model {
     Model::new(formula.parse().unwrap())
@@ -49,6 +49,29 @@ impl Table {
             counts: spool.counts().clone(),
             rows,
         }
+    }
+
+    /// The messages of all the doubts.
+    pub(crate) fn notices(&self) -> Vec<String> {
+        let notices = self.design.notices().iter().chain(self.counts.notices());
+        notices
+            .map(|notice| notice.worded(Notation::Flags))
+            .collect()
+    }
+
+    /// Checks that there is one doubt, and that it names each of `parts`.
+    #[track_caller]
+    pub(crate) fn assert_doubt(&self, parts: &[&str]) {
+        let notices = self.notices();
+        assert!(
+            notices.len() == 1 && parts.iter().all(|part| notices[0].contains(part)),
+            "{notices:?} is not one notice that names {parts:?}"
+        );
+    }
+
+    #[track_caller]
+    pub(crate) fn assert_quiet(&self) {
+        assert_eq!(self.notices(), [""; 0]);
     }
 
     pub(crate) fn column(&self, name: &str) -> Vec<f64> {

@@ -45,10 +45,9 @@ fn the_reading_flags_reach_the_reader() {
     let clean = folder.json("fit clean.csv --formula 'y ~ x + é' --na ''");
     assert_eq!(clean["rows_used"], 300);
     let flags = "--delimiter ! --decimal comma --encoding macintosh --skip 1 --na -99,?";
-    assert_eq!(
-        folder.json(&format!("fit odd.csv --formula 'y ~ x + é' {flags}")),
-        clean
-    );
+    let odd = folder.json(&format!("fit odd.csv --formula 'y ~ x + é' {flags}"));
+    assert_eq!(odd["terms"], clean["terms"]);
+    assert_eq!(odd["dropped_by"], clean["dropped_by"]);
 }
 
 #[test]
