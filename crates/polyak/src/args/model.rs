@@ -62,7 +62,7 @@ pub(crate) struct ModelArgs {
 
     /// The folder of that temporary file [default: the system's]
     #[arg(long, value_name = "DIR", help_heading = METHOD)]
-    temp_dir: Option<PathBuf>,
+    pub(crate) temp_dir: Option<PathBuf>,
 
     /// Threads; their number never changes the result [default: one for each core]
     #[arg(long, value_name = "N", help_heading = METHOD)]

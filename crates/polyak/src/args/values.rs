@@ -82,11 +82,47 @@ pub(crate) fn seconds(text: &str) -> Result<std::time::Duration, &'static str> {
     duration.ok_or("expected a number of seconds, zero or more")
 }
 
-pub(crate) fn delimiter(text: &str) -> Result<u8, &'static str> {
-    match text.as_bytes() {
-        b"tab" | br"\t" => Ok(b'\t'),
-        b"space" => Ok(b' '),
-        &[byte] if !b"\"\r\n".contains(&byte) => Ok(byte),
-        _ => Err("expected one ASCII character other than a quote, or the word tab or space"),
+pub(crate) fn character(text: &str) -> Result<u8, &'static str> {
+    match *text.as_bytes() {
+        [byte] => Ok(byte),
+        _ => Err("expected one ASCII character"),
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Delimiter {
+    Byte(u8),
+    Whitespace,
+}
+
+impl FromStr for Delimiter {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text {
+            "tab" | r"\t" => Ok(Self::Byte(b'\t')),
+            "space" => Ok(Self::Byte(b' ')),
+            "whitespace" => Ok(Self::Whitespace),
+            _ => character(text).map(Self::Byte).or(Err(
+                "expected one ASCII character, or the word tab, space or whitespace",
+            )),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Quote(pub(crate) Option<u8>);
+
+impl FromStr for Quote {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text {
+            "none" | "" => Ok(Self(None)),
+            _ => character(text)
+                .map(Some)
+                .map(Self)
+                .or(Err("expected one ASCII character, or the word none")),
+        }
     }
 }

@@ -73,6 +73,7 @@ pub(crate) struct FitArgs {
 impl FitArgs {
     pub(crate) fn run(self) -> Result<()> {
         let source = self.input.source(&self.files)?;
+        let source = self.model.temp_dir.iter().fold(source, Source::temp_dir);
         let state = Destination::check("--save", self.save.as_deref(), &self.files)?;
         let report = self
             .output

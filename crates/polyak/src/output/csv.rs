@@ -29,6 +29,7 @@ pub(super) fn write(
         &TEST_COLUMNS
     };
     if with_header {
+        tell_event(view.fit);
         let estimate = view.estimate_heading().replace(' ', "_");
         let columns = ["name", &estimate, "std_error", "lower", "upper", "p_value"];
         csv.row(
@@ -58,6 +59,17 @@ pub(super) fn write(
         )?;
     }
     csv.flush()
+}
+
+/// The rows have no place for the event, which sets every sign. Some outcomes leave no doubt.
+fn tell_event(fit: &Fit) {
+    let is_plain = |event: &str| ["1", "true", "t", "yes", "y"].contains(&&*event.to_lowercase());
+    if let Some(event) = fit.event().filter(|event| !is_plain(event)) {
+        console::tell(
+            "note",
+            format_args!("the event is {event:?}; --levels can make it the other value"),
+        );
+    }
 }
 
 fn term_values(term: &Term, blanks: usize) -> Vec<Cell> {

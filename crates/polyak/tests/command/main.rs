@@ -6,6 +6,7 @@ mod files;
 #[cfg(unix)]
 mod manual;
 mod questions;
+mod reading;
 mod safety;
 #[cfg(unix)]
 mod signals;
