@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use arrow_array::ffi_stream::RecordBatchStreamReader;
 use arrow_array::{RecordBatch, RecordBatchIterator};
 use arrow_schema::ArrowError;
-use polyak_table::{Decimal, Source};
+use polyak_table::{DateOrder, Decimal, Source};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyDict, PyIterator};
@@ -74,13 +74,49 @@ fn next_batch(batches: &Bound<PyIterator>) -> PyResult<Option<RecordBatch>> {
 fn configure(mut source: Source, given: &Keywords) -> Result<Source> {
     source = given.apply::<_, Vec<String>>(source, "na", Source::missing)?;
     source = given.apply(source, "skip", Source::skip)?;
-    if let Some(delimiter) = given.get::<char>("delimiter")? {
-        let refusal = |_| format!("delimiter is {delimiter:?}, but must be an ASCII character");
-        source = source.delimiter(
-            u8::try_from(delimiter)
-                .map_err(refusal)
-                .map_err(Exception::value)?,
-        );
+    source = given.apply(source, "label_rows", Source::label_rows)?;
+    source = given.apply(source, "footer", Source::footer)?;
+    source = given.apply::<_, Vec<String>>(source, "units", Source::units)?;
+    source = given.apply::<_, PathBuf>(source, "temp_dir", Source::temp_dir)?;
+    for (name, turn_on) in [
+        ("formatted", Source::formatted as fn(_) -> _),
+        ("no_header", Source::no_header),
+        ("row_names", Source::row_names),
+        ("drop_short", Source::drop_short),
+    ] {
+        if given.get(name)? == Some(true) {
+            source = turn_on(source);
+        }
+    }
+    for name in ["delimiter", "quote", "escape", "comment"] {
+        let Some(text) = given.get::<String>(name)? else {
+            continue;
+        };
+        source = match (name, text.as_bytes()) {
+            ("delimiter", b"whitespace") => source.whitespace(),
+            ("delimiter", b"tab") => source.delimiter(b'\t'),
+            ("delimiter", b"space") => source.delimiter(b' '),
+            ("delimiter", &[byte]) => source.delimiter(byte),
+            ("quote", b"none" | b"") => source.quote(None),
+            ("quote", &[byte]) => source.quote(Some(byte)),
+            ("escape", &[byte]) => source.escape(byte),
+            ("comment", &[byte]) => source.comment(byte),
+            _ => {
+                return Err(Exception::value(format!(
+                    "{name} is {text:?}, but must be one character, in ASCII"
+                )));
+            }
+        };
+    }
+    if let Some(order) = given.get::<String>("date_order")? {
+        source = source.date_order(match order.as_str() {
+            "dmy" => DateOrder::DayFirst,
+            "mdy" => DateOrder::MonthFirst,
+            _ => {
+                let message = format!("date_order is {order:?}, but must be \"dmy\" or \"mdy\"");
+                return Err(Exception::value(message));
+            }
+        });
     }
     if let Some(mark) = given.get::<String>("decimal")? {
         source = source.decimal(match mark.as_str() {

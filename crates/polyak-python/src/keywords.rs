@@ -31,7 +31,7 @@ arguments! {
     u64 => "a whole number from 0 to 2**64 - 1",
     usize => "a whole number, and not negative",
     [f64; 3] => "three numbers (c0, k0, gamma), for the steps c0 / (k0 + k)**gamma",
-    char => "one character",
+    bool => "True or False",
     String => "a string",
     Column => "the name of a column",
     PathBuf => "a path",

@@ -15,7 +15,9 @@ def readable(array: pa.Array) -> pa.Array:
         levels = array.dictionary
         if pa.types.is_boolean(levels.type):
             levels = pa.array(map(label, levels.to_pylist()), pa.string())
-        return pa.DictionaryArray.from_arrays(array.indices, readable(levels))
+        return pa.DictionaryArray.from_arrays(
+            array.indices, readable(levels), ordered=array.type.ordered
+        )
     # The compiled module holds no table of time zones, so instants are labelled in UTC.
     if pa.types.is_timestamp(array.type):
         return array.cast(pa.timestamp(array.type.unit))
@@ -56,4 +58,4 @@ def from_pandas(column: pd.Series[Any]) -> pa.Array:
 
 
 def _as_text(column: pd.Series[Any]) -> pa.Array:
-    return pa.array([str(value) for value in column], pa.string(), mask=column.isna().to_numpy())
+    return pa.array([label(value) for value in column], pa.string(), mask=column.isna().to_numpy())

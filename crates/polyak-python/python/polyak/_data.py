@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from polyak import _polyak
 from polyak._frames import frame_batches, is_frame, is_instance
-from polyak._options import Path, reading_settings
+from polyak._options import Layout, Path, reading_settings
 
 if TYPE_CHECKING:
     import polars as pl
@@ -42,9 +42,9 @@ def input_of(
     """The columns of `data` that `model` reads. Messages call a frame `name`."""
     reading = reading_settings(options)
     if paths := _paths(data):
-        return Input(name, paths, iter(()), reading)
-    for option in ("delimiter", "encoding", "skip"):
-        if reading.get(option) is not None:
+        return Input(name, paths, iter(()), {**reading, "temp_dir": options.get("temp_dir")})
+    for option in Layout.__annotations__:
+        if reading.get(option) is not None and reading[option] is not False:
             raise ValueError(f"{option} applies to files, but {name} is not a path")
     return Input(name, [], _batches(data, model), reading)
 

@@ -30,8 +30,8 @@ def fit(
     Args:
         formula: The model as R writes it, such as `"log(y) ~ x + I(x^2) + factor(year) + a:b"`.
         data: A pandas or polars frame, anything that gives an Arrow stream, a dict of columns,
-            or the path of a text or Parquet file. A list of paths, or any iterable of frames,
-            is read as one table.
+            or the path of a text file, a Parquet file or a folder of them. A list of paths, or any
+            iterable of frames, is read as one table.
         family: `linear`, `logistic`, `poisson`, `quantile` or `huber`.
         stream: Read each row once, in constant memory, as `Stream` does.
 
@@ -50,7 +50,17 @@ def fit(
         temp_dir: The folder of that file.
         threads: Their number never changes the result (one for each core).
         na: The texts that mean a missing value, besides the empty one (`NA` and `NaN`).
-        delimiter, decimal, encoding, skip: How to read a text file (detected).
+        decimal: The decimal mark of numbers that are text, `"."` or `","` (detected in a file).
+        formatted: Read `$19.23` as 19.23, `47.4%` as 47.4, and `(5)` as -5.
+        units: Words to pass over beside a number, such as `["kg"]`.
+        date_order: `dmy` or `mdy`, for dates such as `01/02/2024`.
+        delimiter: A text file's character between cells, or `"whitespace"` (detected).
+        quote, escape, comment: Its special characters. With `quote="none"`, quotes are just text.
+        encoding, skip: Its encoding, and the lines above its header (detected).
+        no_header: Its first row is data, and the columns are called `V1`, `V2` and so on.
+        label_rows, footer: The rows of labels under its header, and the lines under its table.
+        row_names: Each row starts with a name that has no cell in the header, as R writes them.
+        drop_short: Drop and count its rows with too few cells.
 
     Raises:
         ValueError: For a bad formula, setting or row.

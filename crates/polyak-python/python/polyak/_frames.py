@@ -89,8 +89,11 @@ def _arrow_batches(stream: object, model: _polyak.Options) -> Iterator[pa.Record
     is_reader = isinstance(stream, pa.RecordBatchReader)
     reader: pa.RecordBatchReader = stream if is_reader else pa.RecordBatchReader.from_stream(stream)
     choice = _Choice(model, reader.schema.names)
+    # As in Parquet, the metadata names pandas's index, and a dictionary may be in the rows' order.
+    metadata = {**(reader.schema.metadata or {}), b"polyak:declared-orders": b""}
     for batch in _never_empty(reader):
-        yield choice.batch([batch.column(position) for position in choice.used], batch.num_rows)
+        arrays = [batch.column(position) for position in choice.used]
+        yield choice.batch(arrays, batch.num_rows).replace_schema_metadata(metadata)
 
 
 def _never_empty(reader: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:

@@ -13,14 +13,30 @@ Family: TypeAlias = Literal["linear", "logistic", "poisson", "quantile", "huber"
 Interval: TypeAlias = Literal["normal", "basic", "percentile", "sandwich"]
 
 
-class Reading(TypedDict, total=False):
+class Layout(TypedDict, total=False):
+    """How a text file is laid out. See `polyak.fit`."""
+
+    delimiter: str | None
+    quote: str | None
+    escape: str | None
+    comment: str | None
+    encoding: str | None
+    skip: int | None
+    no_header: bool | None
+    label_rows: int | None
+    row_names: bool | None
+    footer: int | None
+    drop_short: bool | None
+
+
+class Reading(Layout, total=False):
     """How to read rows. See `polyak.fit`."""
 
     na: str | Sequence[str] | None
-    delimiter: str | None
     decimal: str | None
-    encoding: str | None
-    skip: int | None
+    formatted: bool | None
+    units: str | Sequence[str] | None
+    date_order: Literal["dmy", "mdy"] | None
 
 
 class Presentation(TypedDict, total=False):
@@ -72,8 +88,9 @@ def model_settings(family: Family, options: Mapping[str, Any]) -> dict[str, obje
 def reading_settings(options: Mapping[str, Any]) -> dict[str, object]:
     """The `Reading` among `options`, likewise."""
     settings = {name: value for name, value in options.items() if name in Reading.__annotations__}
-    if isinstance(settings.get("na"), str):
-        settings["na"] = [settings["na"]]
+    for name in ("na", "units"):
+        if isinstance(settings.get(name), str):
+            settings[name] = [settings[name]]
     return settings
 
 
