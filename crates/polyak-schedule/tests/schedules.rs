@@ -92,3 +92,29 @@ proptest! {
         prop_assert!((sum - expected).abs() < 1e-9);
     }
 }
+
+#[test]
+fn parameters_come_back_as_they_were_given() {
+    let steps = Polynomial::try_from([3.0, 15.0, 0.6]).unwrap();
+    assert_eq!([steps.c0(), steps.k0(), steps.gamma()], [3.0, 15.0, 0.6]);
+    assert_eq!(<[f64; 3]>::from(steps), [3.0, 15.0, 0.6]);
+    let constant = Constant::try_from(0.25).unwrap();
+    assert_eq!([f64::from(constant), constant.step(7)], [0.25; 2]);
+    assert!(Constant::new(0.0).is_err() && Polynomial::new(0.0, 1.0, 0.6).is_err());
+
+    let read = |rule: Averaging| (rule.left_out(), rule.samples_before());
+    assert_eq!(read(Averaging::default()), (0, None));
+    assert_eq!(read(Averaging::burn_in(5)), (5, None));
+    assert_eq!(read(Averaging::efficient(7)), (0, Some(7)));
+}
+
+#[test]
+fn before_any_step_the_start_weighs_as_much_as_its_samples() {
+    let steps = Constant::new(0.1).unwrap();
+    let rules = [
+        Averaging::equal(),
+        Averaging::efficient(0),
+        Averaging::efficient(7),
+    ];
+    assert_eq!(rules.map(|it| it.last_weight(0, &steps)), [1.0, 1.0, 7.0]);
+}

@@ -132,3 +132,75 @@ fn formulas_that_mean_nothing_are_refused() {
         "l2 is 0, but must be positive in the printed reading",
     );
 }
+
+fn plain_instance(steps: [f64; 3]) -> Instance {
+    let mut problem = Constants::new(0.5, 2.0);
+    (problem.l2, problem.l3, problem.beta) = (3.0, 0.4, 7.0);
+    (problem.c1_xi, problem.c2_xi, problem.sigma2, problem.sigma4) = (2.5, 0.3, 1.4, 1.6);
+    let instance = Instance::new(2, problem, steps.try_into().unwrap()).unwrap();
+    let instance = instance.noise_spectrum(0.5, 1.2).unwrap();
+    instance.weight_range(0.25, 3.0).unwrap()
+}
+
+#[test]
+fn each_condition_prints_its_value_limit_and_margin() {
+    // A5 wants c₀ ≤ 1/(3·3²·(2² + 3²)) and k₀ ≥ (1.5/(0.5·0.2·0.25))⁴ = 60⁴.
+    let report = plain_instance([0.2, 2592.0, 0.75]).assumptions(1e6);
+    let text = report.to_string();
+    for line in [
+        "A1 holds  mu = 0.5, must be above 0",
+        "A1 holds  l1 = 2, must be finite",
+        "A5 holds  gamma = 0.75, must be above 0.5 (margin 1.5)",
+        "A5 holds  gamma = 0.75, must be below 1 (margin 1.333)",
+        "A5 FAILS  c0 = 0.2, must be at most 0.002849 (margin 0.01425)",
+        "A5 FAILS  k0 = 2592, must be at least 1.296e7 (margin 0.0002)",
+        "A8 holds  c0 = 0.2, must be at most 0.25 (margin 1.25)",
+        "A8 holds  k0 = 2592, must be at least 1 (margin 2592)",
+    ] {
+        assert!(text.lines().any(|it| it == line), "{line}\n{text}");
+    }
+    assert_eq!(report.conditions()[0].value(), 0.5);
+    let limit = |c0| {
+        let report = plain_instance([c0, 1.0, 0.75]).assumptions(1e6);
+        report.limit(Assumption::A5, "k0").unwrap().value()
+    };
+    assert_near(limit(0.2), 60_f64.powi(4), 1e-6);
+    // With large steps the other limit binds: (μW_min)^(−1/γ) = 8^(4/3).
+    assert_near(limit(24.0), 16.0, 1e-12);
+}
+
+#[test]
+fn gamma_at_either_end_fails_and_leaves_no_admissible_schedule() {
+    for gamma in [0.5, 1.0] {
+        let instance = plain_instance([1e-3, 1e300, gamma]);
+        let failing = failing(&instance, 1e300);
+        assert!(failing.contains(&(Assumption::A8, "gamma")), "{gamma}");
+        assert_eq!(instance.assumptions(1e6).admissible_schedule(), None);
+        assert!(Bounds::new(&instance, Reading::Corrected).is_err());
+    }
+}
+
+#[test]
+fn one_missing_constant_makes_unknown_only_what_needs_it() {
+    type Forget = fn(&mut Constants);
+    let cases: [(Forget, &[&str]); 5] = [
+        (|it| it.l1 = f64::INFINITY, &["l1", "c0", "n", "c0"]),
+        (|it| it.l2 = f64::INFINITY, &["l2", "c0", "l2"]),
+        (|it| it.c1_xi = f64::INFINITY, &["c1_xi", "n"]),
+        (|it| it.c2_xi = f64::INFINITY, &["c2_xi"]),
+        (|it| it.sigma4 = f64::INFINITY, &["sigma4"]),
+    ];
+    for (forget, expected) in cases {
+        let mut problem = Constants::new(1.0, 1.0);
+        (problem.l2, problem.l3, problem.c1_xi, problem.c2_xi) = (0.0, 0.0, 1.0, 0.0);
+        problem.sigma4 = 1.0;
+        forget(&mut problem);
+        let report = Instance::new(1, problem, [0.01, 1.0, 0.75].try_into().unwrap())
+            .and_then(|it| it.noise_spectrum(1.0, 1.0))
+            .and_then(|it| it.weight_range(0.5, 2.0))
+            .unwrap()
+            .assumptions(1e6);
+        let unknown = report.conditions().iter().filter(|it| it.is_unknown());
+        assert_eq!(Vec::from_iter(unknown.map(Condition::quantity)), expected);
+    }
+}

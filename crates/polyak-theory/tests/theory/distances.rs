@@ -1,5 +1,6 @@
 use polyak_theory::faer::{Mat, mat};
 use polyak_theory::{Gaussian, Sets, convex_lower_bound, kuiper, kuiper_to_gaussian};
+use polyak_theory::{lemma18_bound, normal_cdf};
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_pcg::Pcg64Dxsm;
@@ -145,4 +146,90 @@ fn bad_samples_and_laws_are_named() {
         singular,
         "the covariance has the eigenvalue 0e0, but must be positive definite",
     );
+}
+
+/// The least and the greatest difference of the two distribution functions, on a fine grid.
+fn gaps_on_a_grid(mean: f64, sd: f64) -> (f64, f64) {
+    let grid = (-40_000..=40_000).map(|i| f64::from(i) / 4000.0);
+    let gaps = grid.map(|x| normal_cdf(x) - normal_cdf((x - mean) / sd));
+    gaps.fold((0.0, 0.0), |(low, high), gap| (gap.min(low), gap.max(high)))
+}
+
+#[test]
+fn distances_on_the_line_are_those_of_a_search_over_intervals() {
+    let standard = Gaussian::scalar(0.0, 1.0).unwrap();
+    for (mean, sd) in [
+        (0.7, 1.6),
+        (-1.3, 0.4),
+        (0.0, 0.8),
+        (2.0, 1.0),
+        (0.0, 1.0),
+        (150.0, 0.9),
+    ] {
+        let (law, (low, high)) = (
+            Gaussian::scalar(mean, sd).unwrap(),
+            gaps_on_a_grid(mean, sd),
+        );
+        let convex = law.convex_distance(&standard).unwrap();
+        assert_near(convex.exact().unwrap(), high - low, 1e-7);
+        assert_near(
+            law.kolmogorov_distance(&standard).unwrap(),
+            high.max(-low),
+            1e-7,
+        );
+        assert_eq!(format!("{convex:.3}"), format!("{:.3}", high - low));
+    }
+}
+
+#[test]
+fn lemma_18_is_half_as_much_again_as_the_relative_error() {
+    // The ratios less 1 are 3 and −0.4 along the axes.
+    let (first, second) = (mat![[8.0, 0.0], [0.0, 3.0]], mat![[2.0, 0.0], [0.0, 5.0]]);
+    let bound = lemma18_bound(first.as_ref(), second.as_ref()).unwrap();
+    assert_near(bound, 1.5 * 3_f64.hypot(0.4), 1e-12);
+}
+
+#[test]
+fn a_bracket_is_no_wider_than_its_slabs_and_the_triangle_inequality_make_it() {
+    let on_line = |mean, variance: f64| {
+        let (low, high) = gaps_on_a_grid(mean, variance.sqrt());
+        high - low
+    };
+    // Along the shift (0.6, 0.8), the variance is 0.36·1.2 + 0.64·0.9.
+    let law = Gaussian::new(&[0.6, 0.8], mat![[1.2, 0.0], [0.0, 0.9]].as_ref()).unwrap();
+    let bracket = law.convex_distance(&diagonal(&[1.0, 1.0])).unwrap();
+    let (lower, upper) = (
+        on_line(1.0, 1.008),
+        on_line(1.0, 1.0) + on_line(0.0, 1.2) + on_line(0.0, 0.9),
+    );
+    assert_near(bracket.lower(), lower, 1e-7);
+    assert_near(bracket.upper(), upper, 1e-7);
+    assert_eq!(format!("{bracket:.3}"), format!("{lower:.3} to {upper:.3}"));
+}
+
+#[test]
+fn distances_from_samples_do_not_depend_on_the_origin_or_the_units() {
+    let mut rng = Pcg64Dxsm::seed_from_u64(3);
+    let (x, y) = (normals(&mut rng, 1200), normals(&mut rng, 800));
+    let y: Vec<f64> = y.iter().map(|y| 0.3 + 1.5 * y).collect();
+    let moved = |sample: &[f64], scales: [f64; 2]| -> Vec<f64> {
+        let point = |p: &[f64]| [5.0 + scales[0] * p[0], -3.0 + scales[1] * p[1]];
+        sample.chunks(2).flat_map(point).collect()
+    };
+    for sets in [Sets::Slabs, Sets::Balls, Sets::Ellipsoids, Sets::Boxes] {
+        let scales = if sets == Sets::Balls {
+            [7.0, 7.0]
+        } else {
+            [7.0, 0.1]
+        };
+        let after = convex_lower_bound(&moved(&x, scales), &moved(&y, scales), 2, sets);
+        assert_eq!(after, convex_lower_bound(&x, &y, 2, sets), "{sets:?}");
+    }
+    let to_gaussian = |mean, sd| {
+        let sample: Vec<f64> = y.iter().map(|y| mean + sd * y).collect();
+        kuiper_to_gaussian(&sample, &Gaussian::scalar(mean, sd).unwrap())
+            .unwrap()
+            .value()
+    };
+    assert_near(to_gaussian(5.0, 7.0), to_gaussian(0.0, 1.0), 1e-12);
 }

@@ -2,6 +2,7 @@
 
 mod bounds;
 mod distances;
+mod formulas;
 mod linear;
 
 #[track_caller]
