@@ -71,7 +71,8 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     })?;
     let folder = options.out.clone();
     let folder = std::path::absolute(folder.unwrap_or_else(|| root().join("target/mutants")))?;
-    let mutants = options.shard_of(&list(&shell, options)?);
+    let all = list(&shell, options)?;
+    let mutants = options.shard_of(&all);
     let wanted = options.count.div_ceil(options.shard.1);
 
     let mut outcomes = collect(&folder)?;
@@ -87,7 +88,8 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         if untested.is_empty() {
             return Ok(report(&sample, &outcomes)?);
         }
-        let status = test(&shell, options, &folder, &untested);
+        let skipped: Vec<&str> = all.lines().filter(|it| !untested.contains(it)).collect();
+        let status = test(&shell, options, &folder, &skipped);
         outcomes = collect(&folder)?;
         // Its status is a failure whenever a mutant survives, so the outcomes decide.
         if !untested.iter().all(|name| outcomes.contains_key(*name)) {
@@ -141,29 +143,18 @@ fn sample<'a>(mutants: &'a [String], outcomes: &Outcomes, wanted: usize) -> Vec<
 ///
 /// In place and with `polyak-features`, the usual release build is reused, so that a mutant costs
 /// one crate's compilation. cargo-mutants first checks that the tests pass unmutated.
-fn test(shell: &Shell, options: &Options, folder: &Path, names: &[&str]) -> Result<()> {
-    let exactly = |name: &&str| {
-        let escape = |c: char| match r"\.+*?()|[]{}^$".contains(c) {
-            true => format!("\\{c}"),
-            false => c.to_string(),
-        };
-        format!("--re=^{}$", name.chars().map(escape).collect::<String>())
-    };
-    let chosen = names.iter().map(exactly);
+fn test(shell: &Shell, options: &Options, folder: &Path, skipped: &[&str]) -> Result<()> {
+    // `--re` would let every mutant that deletes a field through. `--iterate` skips by exact name.
+    let list = folder.join("mutants.out/previously_caught.txt");
+    write(&list, &skipped.join("\n"))?;
     let (packages, extra) = (options.package_arguments(), &options.extra);
-    fs::create_dir_all(folder)?;
     let command = cmd!(
         shell,
-        "cargo mutants --in-place --no-shuffle --caught --unviable --profile release
+        "cargo mutants --in-place --iterate --no-shuffle --caught --unviable --profile release
             --cargo-arg=--package=polyak-features --cargo-arg=--tests
-            --timeout-multiplier 3 --minimum-test-timeout 60
-            --output {folder} {packages...} {chosen...} {extra...}"
+            --output {folder} {packages...} {extra...}"
     );
-    Ok(command
-        .env("CARGO_INCREMENTAL", "1")
-        .secret()
-        .quiet()
-        .run()?)
+    Ok(command.env("CARGO_INCREMENTAL", "1").quiet().run()?)
 }
 
 /// Moves what cargo-mutants last found, even if it was interrupted, into the list of outcomes.
