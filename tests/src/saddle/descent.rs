@@ -24,12 +24,22 @@ pub(super) fn claims() -> Vec<Claim> {
             "Over the horizon the expected risk falls by at least μMσ²/4, but not by the printed \
              μMσ²/2. The saddle is −u²/4 + v²/2, with noise variances 0.01 and 1, and μ = 0.01.",
             descent,
+        )
+        .main_result(
+            "(53): noise carries SGD down from a strict saddle",
+            "Within a horizon of order 1/μ steps the expected risk falls by an amount of order μ, \
+             provided that the noise has a part along the direction of descent.",
         ),
         Claim::new(
             "saddle/eq-54",
             "With probability 1 − π = 0.9, M is visited within i° steps. Runs start on the saddle \
              of cos u + v²/2 with ±1 noise and τ = 0.5, and stop at 50/μ steps, far short of i°.",
             visit,
+        )
+        .main_result(
+            "(54): SGD reaches a second-order stationary point",
+            "With high probability, and within a bounded number of steps, it visits a point with a \
+             small gradient and no strongly negative curvature.",
         ),
     ]
 }

@@ -26,6 +26,11 @@ pub(super) fn claims() -> Vec<Claim> {
              while (57), which adds noise along (1, 1), escapes to both basins. Here z ~ N(1, 1), \
              the regulariser is 0.1 and μ = 0.01.",
             escapes,
+        )
+        .main_result(
+            "Section IV: a network of two weights",
+            "Gradient descent and plain SGD run into the saddle and stay there. Noise along the \
+             direction of descent takes SGD on to either minimum.",
         ),
         Claim::new(
             "saddle/section-iv/time",
