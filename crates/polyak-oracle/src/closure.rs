@@ -3,7 +3,7 @@ use std::marker::PhantomData;
 
 use rand::Rng;
 
-use crate::{Draw, HessianProduct, Oracle, Value};
+use crate::{Draw, HessianProduct, Markov, Oracle, Value};
 
 /// A closure as an oracle, made by [`from_fn`] or [`try_from_fn`].
 pub struct FromFn<F, S> {
@@ -43,6 +43,19 @@ impl<F, S> FromFn<F, S> {
     /// Lets the oracle draw its own samples with `draw`.
     pub fn with_draw<D: Fn(&mut dyn Rng) -> S>(self, draw: D) -> WithDraw<Self, D> {
         WithDraw::new(self, draw)
+    }
+
+    /// Lets the oracle take its samples from a chain, whose state begins as `start` and is moved
+    /// on by `transition`.
+    pub fn with_chain<T>(self, start: &[f64], transition: T) -> WithDraw<Self, Chain<T>>
+    where
+        T: Fn(&mut dyn Rng, &mut [f64]) -> S,
+    {
+        let start = start.to_vec();
+        WithDraw {
+            oracle: self,
+            draw: Chain { start, transition },
+        }
     }
 }
 
@@ -107,6 +120,28 @@ impl<O: Oracle, D> Oracle for WithDraw<O, D> {
 impl<O: Oracle, D: Fn(&mut dyn Rng) -> O::Sample> Draw for WithDraw<O, D> {
     fn draw<R: Rng + ?Sized>(&self, mut rng: &mut R) -> Result<O::Sample, O::Error> {
         Ok((self.draw)(&mut rng))
+    }
+}
+
+/// A closure as a Markov chain, made by [`FromFn::with_chain`].
+#[derive(Debug, Clone)]
+pub struct Chain<T> {
+    start: Vec<f64>,
+    transition: T,
+}
+
+impl<O: Oracle, T: Fn(&mut dyn Rng, &mut [f64]) -> O::Sample> Markov for WithDraw<O, Chain<T>> {
+    fn initial_state<R: Rng + ?Sized>(&self, _: &mut R) -> Result<Vec<f64>, O::Error> {
+        Ok(self.draw.start.clone())
+    }
+
+    #[inline]
+    fn transition<R: Rng + ?Sized>(
+        &self,
+        mut rng: &mut R,
+        state: &mut [f64],
+    ) -> Result<O::Sample, O::Error> {
+        Ok((self.draw.transition)(&mut rng, state))
     }
 }
 

@@ -12,13 +12,13 @@ mod problem;
 mod ridge;
 
 pub use check::{CheckError, check_gradient, check_hessian};
-pub use closure::{FromFn, WithDraw, from_fn, try_from_fn};
+pub use closure::{Chain, FromFn, WithDraw, from_fn, try_from_fn};
 pub use error::OracleError;
 pub use known::{Constants, KnownProblem};
 pub use linear_model::LinearModel;
 pub use loss::{LinearLoss, Loss};
 pub use mini_batch::MiniBatch;
-pub use oracle::{Draw, ExactGradient, HessianProduct, Oracle, Value};
+pub use oracle::{Draw, ExactGradient, HessianProduct, Markov, Oracle, Value};
 pub use problem::{Noise, TestProblem, TestProblemBuilder};
 pub use ridge::Ridge;
 pub use {faer, rand};

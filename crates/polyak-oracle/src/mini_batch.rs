@@ -1,7 +1,7 @@
 use rand::Rng;
 
 use crate::error::require;
-use crate::{Draw, ExactGradient, HessianProduct, Oracle, OracleError, Value};
+use crate::{Draw, ExactGradient, HessianProduct, Markov, Oracle, OracleError, Value};
 
 /// Any oracle averaged over a batch of samples.
 ///
@@ -122,5 +122,23 @@ impl<O: HessianProduct> HessianProduct for MiniBatch<O> {
 impl<O: ExactGradient> ExactGradient for MiniBatch<O> {
     fn exact_gradient(&self, theta: &[f64], out: &mut [f64]) -> Result<(), O::Error> {
         self.oracle.exact_gradient(theta, out)
+    }
+}
+
+/// A batch holds consecutive samples of the chain.
+impl<O: Markov> Markov for MiniBatch<O> {
+    fn initial_state<R: Rng + ?Sized>(&self, rng: &mut R) -> Result<Vec<f64>, O::Error> {
+        self.oracle.initial_state(rng)
+    }
+
+    #[inline]
+    fn transition<R: Rng + ?Sized>(
+        &self,
+        rng: &mut R,
+        state: &mut [f64],
+    ) -> Result<Self::Sample, O::Error> {
+        (0..self.size)
+            .map(|_| self.oracle.transition(rng, state))
+            .collect()
     }
 }

@@ -66,6 +66,28 @@ pub trait Draw: Oracle {
     }
 }
 
+/// An oracle whose samples come from a Markov chain, or any other sampler with a state.
+///
+/// The caller keeps the state, so that it can be saved and the oracle shared. Whole numbers up to
+/// 2⁵³ are exact in it.
+pub trait Markov: Oracle {
+    /// The state before the first sample.
+    ///
+    /// # Errors
+    /// The oracle's own.
+    fn initial_state<R: Rng + ?Sized>(&self, rng: &mut R) -> Result<Vec<f64>, Self::Error>;
+
+    /// Moves `state` on, and gives that step's sample. Its randomness all comes from `rng`.
+    ///
+    /// # Errors
+    /// The oracle's own.
+    fn transition<R: Rng + ?Sized>(
+        &self,
+        rng: &mut R,
+        state: &mut [f64],
+    ) -> Result<Self::Sample, Self::Error>;
+}
+
 /// An oracle that knows the loss of which it is the gradient.
 pub trait Value: Oracle {
     /// The loss of one sample at θ.
@@ -157,5 +179,20 @@ impl<O: HessianProduct + ?Sized> HessianProduct for &O {
 impl<O: ExactGradient + ?Sized> ExactGradient for &O {
     fn exact_gradient(&self, theta: &[f64], out: &mut [f64]) -> Result<(), O::Error> {
         (**self).exact_gradient(theta, out)
+    }
+}
+
+impl<O: Markov + ?Sized> Markov for &O {
+    fn initial_state<R: Rng + ?Sized>(&self, rng: &mut R) -> Result<Vec<f64>, O::Error> {
+        (**self).initial_state(rng)
+    }
+
+    #[inline]
+    fn transition<R: Rng + ?Sized>(
+        &self,
+        rng: &mut R,
+        state: &mut [f64],
+    ) -> Result<Self::Sample, O::Error> {
+        (**self).transition(rng, state)
     }
 }

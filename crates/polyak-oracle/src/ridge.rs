@@ -1,7 +1,7 @@
 use rand::Rng;
 
 use crate::error::require_non_negative;
-use crate::{Draw, ExactGradient, HessianProduct, Oracle, OracleError, Value};
+use crate::{Draw, ExactGradient, HessianProduct, Markov, Oracle, OracleError, Value};
 
 /// Any oracle with the penalty λ‖θ‖²/2 added to its loss.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -89,5 +89,20 @@ impl<O: ExactGradient> ExactGradient for Ridge<O> {
         self.oracle
             .exact_gradient(theta, out)
             .map(|()| self.add_penalty(theta, out))
+    }
+}
+
+impl<O: Markov> Markov for Ridge<O> {
+    fn initial_state<R: Rng + ?Sized>(&self, rng: &mut R) -> Result<Vec<f64>, O::Error> {
+        self.oracle.initial_state(rng)
+    }
+
+    #[inline]
+    fn transition<R: Rng + ?Sized>(
+        &self,
+        rng: &mut R,
+        state: &mut [f64],
+    ) -> Result<Self::Sample, O::Error> {
+        self.oracle.transition(rng, state)
     }
 }
