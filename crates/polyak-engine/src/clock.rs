@@ -67,11 +67,21 @@ impl<S: Schedule> Clock<S> {
         ))
     }
 
+    /// The number of steps since the burn-in ended.
+    #[inline]
+    pub(crate) fn kept(&self) -> u64 {
+        self.now.steps.saturating_sub(self.averaging.left_out())
+    }
+
+    /// The averaging weight of the latest iterate.
+    pub(crate) fn last_weight(&self) -> f64 {
+        self.averaging
+            .last_weight(self.now.steps, &from_fn(|_| self.now.step))
+    }
+
     /// The averages of paths that stand at `iterates`, with weighted `sums` of their earlier ones.
     pub(crate) fn averages(&self, iterates: &[f64], sums: &[f64]) -> Vec<f64> {
-        let last = self
-            .averaging
-            .last_weight(self.now.steps, &from_fn(|_| self.now.step));
+        let last = self.last_weight();
         let total = self.now.total_weight + last;
         iterates
             .iter()

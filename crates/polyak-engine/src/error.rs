@@ -48,6 +48,15 @@ pub enum Error {
     /// A checkpoint does not belong to the run that it should resume.
     #[error("cannot resume from this checkpoint: {0}")]
     Checkpoint(&'static str),
+    /// What was asked for does not go with the run's settings or its samples.
+    #[error("{what} is not available: {why}")]
+    #[non_exhaustive]
+    Unavailable {
+        /// The setting, call or kind of interval.
+        what: &'static str,
+        /// The reason.
+        why: &'static str,
+    },
 }
 
 /// Why a step of [`Sgd`](crate::Sgd) failed.
@@ -95,13 +104,18 @@ pub(crate) fn require_length(
 /// Beyond this a square overflows, and with it a standard error.
 const LARGEST: f64 = 1e150;
 
+#[inline(always)]
+pub(crate) fn is_bounded(value: f64) -> bool {
+    value.abs() <= LARGEST
+}
+
 /// Whether no value is NaN or too large to square.
 #[inline(always)]
 pub(crate) fn all_bounded(values: &[f64]) -> bool {
     // Without an early exit the loop is vectorised.
     let mut unbounded = 0_u64;
-    for value in values {
-        unbounded |= u64::from(value.is_nan() || value.abs() > LARGEST);
+    for &value in values {
+        unbounded |= u64::from(!is_bounded(value));
     }
     unbounded == 0
 }
@@ -122,8 +136,12 @@ pub(crate) fn require_bounded(name: &'static str, values: &[f64]) -> Result<(), 
     if pulp::Arch::new().dispatch(Scan(values)) {
         return Ok(());
     }
-    let check = |&value: &f64| {
-        require(name, value, all_bounded(&[value]), "a number within ±1e150").map(drop)
-    };
+    let check =
+        |&value: &f64| require(name, value, is_bounded(value), "a number within ±1e150").map(drop);
     values.iter().try_for_each(check)
+}
+
+pub(crate) fn require_iterate(iterate: &[f64], dim: usize) -> Result<(), Error> {
+    require_length("the iterate", iterate.len(), dim)?;
+    require_bounded("a coordinate of the iterate", iterate)
 }

@@ -1,14 +1,17 @@
 use polyak_schedule::{Averaging, Schedule};
 
+use crate::checks::Checks;
 use crate::clock::Clock;
 use crate::error::{require, require_bounded, require_length};
 use crate::paths::Paths;
-use crate::{Error, Multipliers, WeightLaw};
+use crate::run::Run;
+use crate::{Batches, Error, Multipliers, Optimizer, WeightLaw};
 
 /// The most replicas that a run may have.
 pub const MAX_REPLICAS: usize = 1_000_000;
 
-/// The most coordinates over all paths. Their iterates, sums and gradients then fill 24 GiB.
+/// The most coordinates over all paths. Their iterates, sums, gradients and two earlier averages
+/// then fill 40 GiB.
 const MAX_COORDINATES: usize = 1 << 30;
 
 /// How to run SGD and its replicas. They are checked when the run is made.
@@ -22,6 +25,32 @@ pub struct Settings<S> {
     replica_starts: Option<Vec<f64>>,
     averaging: Averaging,
     law: WeightLaw,
+    checked: bool,
+    methods: Methods,
+}
+
+/// The settings that only [`Sgd`](crate::Sgd) takes.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Methods {
+    pub(crate) optimizer: Optimizer,
+    pub(crate) dependent: bool,
+    pub(crate) random_scaling: bool,
+    pub(crate) batches: Option<Batches>,
+    pub(crate) plug_in: bool,
+}
+
+impl Methods {
+    /// The name of one that is on.
+    pub(crate) fn any(&self) -> Option<&'static str> {
+        let all = [
+            (!self.optimizer.is_plain(), "the setting `optimizer`"),
+            (self.dependent, "the setting `dependent`"),
+            (self.random_scaling, "the setting `random_scaling`"),
+            (self.batches.is_some(), "the setting `batch_means`"),
+            (self.plug_in, "the setting `plug_in`"),
+        ];
+        all.into_iter().find_map(|(on, name)| on.then_some(name))
+    }
 }
 
 impl<S: Schedule> Settings<S> {
@@ -35,6 +64,8 @@ impl<S: Schedule> Settings<S> {
             replica_starts: None,
             averaging: Averaging::equal(),
             law: WeightLaw::default(),
+            checked: true,
+            methods: Methods::default(),
         }
     }
 
@@ -74,8 +105,50 @@ impl<S: Schedule> Settings<S> {
         self
     }
 
+    /// How gradients become steps.
+    pub fn optimizer(mut self, optimizer: Optimizer) -> Self {
+        self.methods.optimizer = optimizer;
+        self
+    }
+
+    /// Declares that the samples come in time order, and may depend on their neighbours.
+    ///
+    /// The replicas then take their weights from [`Block`](crate::Block)s, from halfway through the
+    /// burn-in. The oracle gets one more point a step, after the replicas. No theorem covers this.
+    pub fn dependent(mut self) -> Self {
+        self.methods.dependent = true;
+        self
+    }
+
+    /// Follows the main path for [`IntervalKind::RandomScaling`](crate::IntervalKind), in O(d) a step.
+    pub fn random_scaling(mut self) -> Self {
+        self.methods.random_scaling = true;
+        self
+    }
+
+    /// Follows the main path for [`IntervalKind::BatchMeans`](crate::IntervalKind), in O(d) a step.
+    pub fn batch_means(mut self, batches: Batches) -> Self {
+        self.methods.batches = Some(batches);
+        self
+    }
+
+    /// Follows the main path for [`IntervalKind::PlugIn`](crate::IntervalKind), in O(d²) a step.
+    ///
+    /// The gradient must be smooth: the oracle gets d more points a step, for forward differences.
+    pub fn plug_in(mut self) -> Self {
+        self.methods.plug_in = true;
+        self
+    }
+
+    /// Turns off the run's checks of itself, so that it has no [warnings](crate::Bootstrap::warnings).
+    /// That suits a caller with checks of its own, or one that wants only the iterates.
+    pub fn unchecked(mut self) -> Self {
+        self.checked = false;
+        self
+    }
+
     /// Checks the settings, and gives the parts of a run that has taken no step.
-    pub(crate) fn begin(self, dim: usize) -> Result<(Clock<S>, Multipliers, Paths), Error> {
+    pub(crate) fn begin(self, dim: usize) -> Result<(Run<S>, Methods), Error> {
         let Self { replicas, .. } = self;
         require("the dimension", dim as f64, dim > 0, "at least 1")?;
         require(
@@ -107,10 +180,12 @@ impl<S: Schedule> Settings<S> {
             iterates,
             sums: vec![0.0; coordinates],
         };
-        Ok((
-            Clock::new(self.schedule, self.averaging),
-            Multipliers::new(self.law, self.seed),
+        let run = Run {
+            clock: Clock::new(self.schedule, self.averaging),
+            multipliers: Multipliers::new(self.law, self.seed),
             paths,
-        ))
+            checks: self.checked.then(|| Checks::new(dim)),
+        };
+        Ok((run, self.methods))
     }
 }

@@ -1,4 +1,4 @@
-use polyak_oracle::{Draw, Oracle};
+use polyak_oracle::{Draw, Markov, Oracle};
 use rand::Rng;
 use rayon::prelude::*;
 
@@ -45,5 +45,20 @@ impl<O: Oracle<Sample: Sync, Error: Send> + Sync> Oracle for Threaded<O> {
 impl<O: Draw<Sample: Sync, Error: Send> + Sync> Draw for Threaded<O> {
     fn draw<R: Rng + ?Sized>(&self, rng: &mut R) -> Result<O::Sample, O::Error> {
         self.0.draw(rng)
+    }
+}
+
+impl<O: Markov<Sample: Sync, Error: Send> + Sync> Markov for Threaded<O> {
+    fn initial_state<R: Rng + ?Sized>(&self, rng: &mut R) -> Result<Vec<f64>, O::Error> {
+        self.0.initial_state(rng)
+    }
+
+    #[inline]
+    fn transition<R: Rng + ?Sized>(
+        &self,
+        rng: &mut R,
+        state: &mut [f64],
+    ) -> Result<Self::Sample, O::Error> {
+        self.0.transition(rng, state)
     }
 }

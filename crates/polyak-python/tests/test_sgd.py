@@ -79,8 +79,10 @@ def test_clusters_of_four_equal_samples_double_the_error(noise, result):
 
 def test_confidence_sets_come_from_the_replicas(result):
     np.testing.assert_allclose(result.cov_params(), np.cov(result.replicas.T))
-    half = 1.959964 * result.bse
-    np.testing.assert_allclose(result.conf_int().T, [result.params - half, result.params + half])
+    half = 1.9623415 * result.bse  # scipy.stats.t.ppf(0.975, 999)
+    np.testing.assert_allclose(
+        result.conf_int().T, [result.params - half, result.params + half], 1e-6
+    )
     lower, upper = result.conf_int(0.2, interval="percentile").T
     inside = (lower <= result.replicas) & (result.replicas <= upper)
     np.testing.assert_allclose(inside.mean(axis=0), 0.8, atol=0.005)

@@ -1,6 +1,7 @@
 //! Format 1 becomes format 2, and is checked as that.
 
-use super::{v1, v2};
+use super::{Driver, v1, v2};
+use crate::checks::Checks;
 use crate::named::Floats;
 use crate::{Checkpoint, Error};
 
@@ -9,13 +10,14 @@ impl TryFrom<v1::Checkpoint> for Checkpoint {
 
     fn try_from(old: v1::Checkpoint) -> Result<Self, Error> {
         let driver = match old.remainder {
-            v1::Remainder::Sampler { state, stream } => v2::Driver::Oracle(v2::Oracle {
+            v1::Remainder::Sampler { state, stream } => v2::Driver::Oracle(Box::new(v2::Oracle {
                 sampler: [state, stream],
-            }),
+                ..Default::default()
+            })),
             v1::Remainder::Kernel { damped, waiting } => kernel(damped, false, waiting),
             v1::Remainder::SingleKernel { damped, waiting } => kernel(damped, true, waiting),
         };
-        Self::try_from(v2::Checkpoint {
+        let mut checkpoint = Self::try_from(v2::Checkpoint {
             steps: old.time.steps,
             latest_step: old.time.step,
             total_weight: old.time.total_weight,
@@ -33,8 +35,15 @@ impl TryFrom<v1::Checkpoint> for Checkpoint {
             dim: old.paths.dim,
             iterates: Floats(old.paths.iterates),
             sums: Floats(old.paths.sums),
+            checks: None,
             driver,
-        })
+        })?;
+        // A run on an oracle begins to check itself from here. The kernel's may be a regression's,
+        // which has checks of its own.
+        if let Driver::Oracle(_) = checkpoint.driver {
+            checkpoint.checks = Some(Checks::new(checkpoint.dim()));
+        }
+        Ok(checkpoint)
     }
 }
 

@@ -8,6 +8,8 @@ mod file;
 mod migrate;
 #[cfg(feature = "serde")]
 mod read;
+#[cfg(feature = "save")]
+mod result;
 #[cfg(feature = "serde")]
 pub mod v1;
 #[cfg(feature = "serde")]
@@ -17,14 +19,19 @@ mod write;
 
 use polyak_schedule::{Averaging, Schedule};
 
+use crate::checks::Checks;
 use crate::clock::{Clock, Time};
 use crate::kernel::WaitingRows;
+use crate::optimizer::Rule;
 use crate::paths::Paths;
-use crate::{Error, Multipliers};
+use crate::run::Run;
+use crate::sgd::OracleState;
+use crate::{Error, Multipliers, Optimizer, StepRule};
 
 /// The state of a run, from which it can go on with the same bits.
 ///
-/// It holds every path's iterate and sum, and from a [`LinearSgd`](crate::LinearSgd) the rows that
+/// It holds every path's iterate, sum and optimiser state, what the checks and the other intervals
+/// have gathered, and from a [`LinearSgd`](crate::LinearSgd) the rows that
 /// the replicas have yet to take: up to three, or a few thousand in single precision. The `serde`
 /// feature serialises it, unless its weight law is your own, and the `save` feature writes it to a
 /// file. Either way, what one release wrote opens in every later one.
@@ -34,13 +41,14 @@ pub struct Checkpoint {
     averaging: Averaging,
     multipliers: Multipliers,
     paths: Paths,
+    checks: Option<Checks>,
     driver: Driver,
 }
 
 /// What only one kind of run needs.
 #[derive(Debug, Clone)]
 pub(crate) enum Driver {
-    Oracle { state: u128, stream: u128 },
+    Oracle(Box<OracleState>),
     Kernel(KernelState),
 }
 
@@ -52,18 +60,31 @@ pub(crate) struct KernelState {
 }
 
 impl Checkpoint {
-    pub(crate) fn new<S>(
-        clock: &Clock<S>,
-        multipliers: &Multipliers,
-        paths: Paths,
-        driver: Driver,
-    ) -> Self {
+    /// Of a `run` whose main path and replicas are `paths`.
+    pub(crate) fn new<S>(run: &Run<S>, paths: Paths, driver: Driver) -> Self {
         Self {
-            time: clock.now,
-            averaging: clock.averaging,
-            multipliers: multipliers.clone(),
+            time: run.clock.now,
+            averaging: run.clock.averaging,
+            multipliers: run.multipliers.clone(),
             paths,
+            checks: run.checks.clone(),
             driver,
+        }
+    }
+
+    /// Gives back the [step rule](Optimizer::custom) of your own, of which a file holds only the
+    /// name and the states.
+    ///
+    /// # Errors
+    /// If the run had no rule of this name.
+    pub fn with_step_rule(mut self, rule: impl StepRule + 'static) -> Result<Self, Error> {
+        match &mut self.driver {
+            Driver::Oracle(state) if matches!(&state.optimizer.0, Rule::Custom(own) if own.name == rule.name()) =>
+            {
+                state.optimizer = Optimizer::custom(rule);
+                Ok(self)
+            }
+            _ => Err(Error::Checkpoint("it was made with another step rule")),
         }
     }
 
@@ -78,11 +99,13 @@ impl Checkpoint {
     }
 
     /// The parts of a run, if `schedule` is the one that it had.
-    pub(crate) fn open<S: Schedule>(
-        self,
-        schedule: S,
-    ) -> Result<(Clock<S>, Multipliers, Paths, Driver), Error> {
-        let clock = Clock::resume(schedule, self.averaging, self.time)?;
-        Ok((clock, self.multipliers, self.paths, self.driver))
+    pub(crate) fn open<S: Schedule>(self, schedule: S) -> Result<(Run<S>, Driver), Error> {
+        let run = Run {
+            clock: Clock::resume(schedule, self.averaging, self.time)?,
+            multipliers: self.multipliers,
+            paths: self.paths,
+            checks: self.checks,
+        };
+        Ok((run, self.driver))
     }
 }

@@ -2,7 +2,11 @@
 
 use super::{Driver, KernelState, v2};
 use crate::Checkpoint;
+use crate::checks::Checks;
 use crate::named::Floats;
+use crate::optimizer::Rule;
+use crate::rivals::{Lengths, Scatter};
+use crate::sgd::OracleState;
 use crate::weights::Shape;
 
 impl Checkpoint {
@@ -26,10 +30,9 @@ impl Checkpoint {
             dim: self.paths.dim,
             iterates: floats(&self.paths.iterates),
             sums: floats(&self.paths.sums),
+            checks: self.checks.as_ref().map(checks),
             driver: match &self.driver {
-                &Driver::Oracle { state, stream } => v2::Driver::Oracle(v2::Oracle {
-                    sampler: [state, stream],
-                }),
+                Driver::Oracle(state) => v2::Driver::Oracle(Box::new(oracle(state))),
                 Driver::Kernel(state) => v2::Driver::Kernel(kernel(state)),
             },
         })
@@ -57,5 +60,89 @@ fn kernel(state: &KernelState) -> v2::Kernel {
         waiting: steps.collect(),
         x: floats(&state.waiting.x),
         u: floats(&state.waiting.u),
+    }
+}
+
+fn oracle(state: &OracleState) -> v2::Oracle {
+    let rule = match &state.optimizer.0 {
+        Rule::Plain => None,
+        &Rule::Momentum { beta } => Some(v2::Rule::Momentum { beta }),
+        &Rule::AdaGrad { epsilon } => Some(v2::Rule::AdaGrad { epsilon }),
+        &Rule::Adam { betas, epsilon } => Some(v2::Rule::Adam { betas, epsilon }),
+        Rule::Preconditioned(rows) => Some(v2::Rule::Preconditioned { rows: floats(rows) }),
+        Rule::Custom(own) => Some(v2::Rule::Custom {
+            name: own.name.clone(),
+        }),
+    };
+    let rivals = &state.rivals;
+    v2::Oracle {
+        sampler: [state.sampler.state(), state.sampler.stream()],
+        chain: state.chain.as_deref().map(floats),
+        optimizer: rule.map(|rule| (rule, floats(&state.optimizer_states))),
+        dependence: state.dependence.as_ref().map(|it| v2::Dependence {
+            anchor: floats(&it.anchor),
+            quarters: floats(&it.sums.quarters),
+            block_squares: floats(&it.sums.block_squares),
+            quarter_squares: floats(&it.sums.quarter_squares),
+            shares: it.sums.shares,
+        }),
+        random_scaling: rivals.random_scaling.as_ref().map(|it| v2::RandomScaling {
+            count: it.count,
+            mean: floats(&it.mean),
+            scatter: scatter(&it.scatter),
+        }),
+        batch_means: rivals.batch_means.as_ref().map(|it| v2::BatchMeans {
+            batches: match it.batches.0 {
+                Lengths::Growing { gamma } => v2::Batches::Growing { gamma },
+                Lengths::Equal { length } => v2::Batches::Equal { length },
+            },
+            count: it.count,
+            mean: floats(&it.mean),
+            finished: it.finished,
+            batch_mean: floats(&it.batch_mean),
+            scatter: scatter(&it.scatter),
+            total_length: it.total_length,
+        }),
+        plug_in: rivals.plug_in.as_ref().map(|it| v2::PlugIn {
+            count: it.count,
+            jacobian: floats(&it.jacobian),
+            products: floats(&it.products),
+        }),
+    }
+}
+
+fn scatter(scatter: &Scatter) -> v2::Scatter {
+    v2::Scatter {
+        weight: scatter.weight,
+        mean: floats(&scatter.mean),
+        squares: floats(&scatter.squares),
+    }
+}
+
+fn checks(checks: &Checks) -> v2::Checks {
+    let milestones = checks.history.milestones.iter().map(|it| v2::Milestone {
+        kept: it.kept,
+        weight: it.weight,
+        estimate: floats(&it.estimate),
+        variances: floats(&it.variances),
+    });
+    let snapshots = checks.history.snapshots.iter().map(|it| v2::Snapshot {
+        kept: it.kept,
+        weight: it.weight,
+        averages: floats(&it.averages),
+    });
+    v2::Checks {
+        latest_key: checks.keys.latest,
+        first_keys: checks.keys.first.clone(),
+        adjacent_keys: checks.keys.adjacent,
+        recurring_keys: checks.keys.recurring,
+        open_stretches: floats(&checks.gradients.open),
+        windows: checks.gradients.windows.each_ref().map(|it| v2::Window {
+            counts: it.counts,
+            new_keys: it.new_keys,
+            powers: it.powers.each_ref().map(|sums| floats(sums)),
+        }),
+        milestones: milestones.collect(),
+        snapshots: snapshots.collect(),
     }
 }

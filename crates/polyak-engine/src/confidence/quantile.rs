@@ -2,7 +2,7 @@ use crate::Error;
 use crate::error::require;
 
 /// The share that a confidence set of this level leaves out.
-pub(super) fn share_outside(level: f64) -> Result<f64, Error> {
+pub(crate) fn share_outside(level: f64) -> Result<f64, Error> {
     require(
         "the level",
         level,

@@ -44,8 +44,9 @@ impl Bootstrap {
     /// Unless 0 < `level` < 1, or if there are too few replicas for it.
     pub fn ball(&self, level: f64) -> Result<Region, Error> {
         self.require_replicas(replicas_for_tail(share_outside(level)?))?;
-        let radius =
-            Sorted::new(self.deviations().row_iter().map(|row| row.norm_l2())).quantile(level);
+        let radius = Sorted::new(self.deviations().row_iter().map(|row| row.norm_l2()))
+            .quantile(level)
+            * self.widening(level)?;
         Ok(Region {
             centre: self.estimate.clone(),
             whitening: None,
@@ -78,7 +79,7 @@ impl Bootstrap {
             let leverage = replica.squared_norm_l2() / count;
             ((count - 1.0) * leverage / (1.0 - leverage).max(f64::EPSILON)).sqrt()
         });
-        let radius = Sorted::new(left_out).quantile(level);
+        let radius = Sorted::new(left_out).quantile(level) * self.widening(level)?;
         Ok(Region {
             centre: self.estimate.clone(),
             whitening: Some(whitening),

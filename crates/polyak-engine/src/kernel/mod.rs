@@ -10,8 +10,9 @@
 //! | slab | groups | a few hundred rows, interleaved once for all panels |
 //! | round | slabs | four: the rows in the cache at one time |
 //!
-//! The update is written twice here. `main_path` spreads one path's coordinates over the lanes, and
-//! `panel` spreads the replicas. Property tests hold both to [`Sgd`](crate::Sgd).
+//! `docs/architecture.md` draws them. The update is written twice here. `main_path` spreads one
+//! path's coordinates over the lanes, and `panel` spreads the replicas. Property tests hold both to
+//! [`Sgd`](crate::Sgd).
 
 mod instructions;
 mod main_path;
@@ -37,10 +38,12 @@ use rows::ScheduledRows;
 pub(crate) use rows::{Step, WaitingRows};
 
 use crate::checkpoint::{Driver, KernelState};
-use crate::clock::Clock;
+use crate::checks::Checks;
+use crate::clock::Time;
 use crate::error::all_bounded;
 use crate::paths::Paths;
-use crate::{Bootstrap, Checkpoint, Error, Multipliers, Settings};
+use crate::run::Run;
+use crate::{Bootstrap, Checkpoint, Error, Settings};
 
 /// [`Sgd`](crate::Sgd) for a loss ℓ(x·θ, y), with the replicas across SIMD lanes and threads.
 ///
@@ -56,9 +59,7 @@ pub struct LinearSgd<S, L = Loss> {
     loss: L,
     damped: bool,
     instructions: InstructionSet,
-    clock: Clock<S>,
-    multipliers: Multipliers,
-    main: Paths,
+    run: Run<S>,
     replicas: Replicas,
     predictors: Vec<f64>,
     diverged: bool,
@@ -68,16 +69,17 @@ impl<S: Schedule, L: LinearLoss + Sync> LinearSgd<S, L> {
     /// A run with `dim` coefficients that has taken no step.
     ///
     /// # Errors
-    /// If a start has the wrong length or is not finite, or there are too many replicas.
+    /// If a start has the wrong length or is not finite, there are too many replicas, or a
+    /// setting is one that only [`Sgd`](crate::Sgd) takes.
     pub fn new(loss: L, dim: usize, settings: Settings<S>) -> Result<Self, Error> {
-        let (clock, multipliers, paths) = settings.begin(dim)?;
-        Ok(Self::assemble(
-            loss,
-            clock,
-            multipliers,
-            paths,
-            WaitingRows::default(),
-        ))
+        let (run, methods) = settings.begin(dim)?;
+        match methods.any() {
+            None => Ok(Self::assemble(loss, run, WaitingRows::default())),
+            Some(what) => Err(Error::Unavailable {
+                what,
+                why: "LinearSgd does not take it: use Sgd with a LinearModel",
+            }),
+        }
     }
 
     /// Goes on from a [`checkpoint`](Self::checkpoint), with the bits of an unbroken run.
@@ -85,7 +87,7 @@ impl<S: Schedule, L: LinearLoss + Sync> LinearSgd<S, L> {
     /// # Errors
     /// If the checkpoint comes from another schedule, or from an `Sgd`.
     pub fn resume(loss: L, schedule: S, checkpoint: Checkpoint) -> Result<Self, Error> {
-        let (clock, multipliers, paths, driver) = checkpoint.open(schedule)?;
+        let (run, driver) = checkpoint.open(schedule)?;
         let Driver::Kernel(KernelState {
             damped,
             single_precision,
@@ -96,7 +98,7 @@ impl<S: Schedule, L: LinearLoss + Sync> LinearSgd<S, L> {
         };
         let run = Self {
             damped,
-            ..Self::assemble(loss, clock, multipliers, paths, waiting)
+            ..Self::assemble(loss, run, waiting)
         };
         Ok(if single_precision {
             run.single_precision()
@@ -105,22 +107,14 @@ impl<S: Schedule, L: LinearLoss + Sync> LinearSgd<S, L> {
         })
     }
 
-    fn assemble(
-        loss: L,
-        clock: Clock<S>,
-        multipliers: Multipliers,
-        mut main: Paths,
-        waiting: WaitingRows,
-    ) -> Self {
-        let replicas = Replicas::new(&main.split_off_replicas(), waiting);
+    fn assemble(loss: L, mut run: Run<S>, waiting: WaitingRows) -> Self {
+        let replicas = Replicas::new(&run.paths.split_off_replicas(), waiting);
         let instructions = InstructionSet::best();
         Self {
             loss,
             damped: false,
             instructions,
-            clock,
-            multipliers,
-            main,
+            run,
             replicas,
             predictors: Vec::new(),
             diverged: false,
@@ -165,30 +159,60 @@ impl<S: Schedule, L: LinearLoss + Sync> LinearSgd<S, L> {
     /// nothing changes. If a path diverges, this and all later calls give that error.
     pub fn push(&mut self, rows: Rows<'_>) -> Result<(), Error> {
         self.require_converging()?;
-        rows.check(self.main.dim)?;
-        let steps = self.schedule_steps(&rows)?;
+        let dim = self.run.paths.dim;
+        rows.check(dim)?;
+        let (steps, stops) = self.schedule_steps(&rows)?;
         let batch = ScheduledRows {
-            dim: self.main.dim,
+            dim,
             steps: &steps,
             x: rows.x,
             u: rows.directions.unwrap_or(rows.x),
         };
+        self.predictors.clear();
+        for time in stops {
+            let count = time.steps - self.steps();
+            self.advance_to(time, batch.part(self.predictors.len(), count as usize));
+        }
+        self.diverged = !all_bounded(&self.run.paths.iterates) || !self.replicas.all_bounded();
+        self.require_converging()
+    }
+
+    /// Steps through `batch`, which ends at `time` and passes no milestone of the checks before it.
+    fn advance_to(&mut self, time: Time, batch: ScheduledRows<'_>) {
+        let Run {
+            clock,
+            multipliers,
+            paths,
+            checks,
+        } = &mut self.run;
         let recursion = Recursion {
             loss: &self.loss,
             damped: self.damped,
-            multipliers: &self.multipliers,
+            multipliers,
             instructions: self.instructions,
         };
-        self.predictors.clear();
+        let (done, before) = (self.predictors.len(), clock.now.steps);
         advance(
             recursion,
             batch,
-            &mut self.main,
+            paths,
             &mut self.replicas,
             &mut self.predictors,
         );
-        self.diverged = !all_bounded(&self.main.iterates) || !self.replicas.all_bounded();
-        self.require_converging()
+        clock.now = time;
+        let Some(checks) = checks else { return };
+        let rows = batch.steps.iter().zip(batch.u.chunks_exact(batch.dim));
+        for (index, ((step, u), &z)) in rows.zip(&self.predictors[done..]).enumerate() {
+            let kept = (before + index as u64 + 1).saturating_sub(clock.averaging.left_out());
+            let slope = || step.prior_weight * self.loss.slope(z, step.y) - step.centre;
+            checks.observe(kept, step.key, slope, u);
+        }
+        if Checks::is_milestone(clock.kept()) {
+            checks.record(
+                clock,
+                &paths.followed_by(&self.replicas.caught_up(recursion)),
+            );
+        }
     }
 
     /// The main path's x·θ + o for each row of the latest batch, just before its step.
@@ -198,12 +222,12 @@ impl<S: Schedule, L: LinearLoss + Sync> LinearSgd<S, L> {
 
     /// The number of steps taken. The paper's n is one more.
     pub fn steps(&self) -> u64 {
-        self.clock.now.steps
+        self.run.clock.now.steps
     }
 
     /// The main path's latest iterate. After divergence it means nothing.
     pub fn iterate(&self) -> &[f64] {
-        &self.main.iterates
+        &self.run.paths.iterates
     }
 
     /// The main path's average (3), which is the estimate.
@@ -212,10 +236,13 @@ impl<S: Schedule, L: LinearLoss + Sync> LinearSgd<S, L> {
     /// If the run has diverged.
     pub fn average(&self) -> Result<Vec<f64>, Error> {
         self.require_converging()?;
-        Ok(self.clock.averages(&self.main.iterates, &self.main.sums))
+        Ok(self
+            .run
+            .clock
+            .averages(&self.run.paths.iterates, &self.run.paths.sums))
     }
 
-    /// The estimate and the replicas' averages so far, from which confidence sets are made.
+    /// The result so far: the estimate, its confidence sets, and the run's warnings.
     ///
     /// # Errors
     /// If the run has diverged.
@@ -223,14 +250,17 @@ impl<S: Schedule, L: LinearLoss + Sync> LinearSgd<S, L> {
         let recursion = Recursion {
             loss: &self.loss,
             damped: self.damped,
-            multipliers: &self.multipliers,
+            multipliers: &self.run.multipliers,
             instructions: self.instructions,
         };
-        let paths = self.main.followed_by(&self.replicas.caught_up(recursion));
+        let paths = self
+            .run
+            .paths
+            .followed_by(&self.replicas.caught_up(recursion));
         if self.diverged || !all_bounded(&paths.iterates) {
             return Err(Error::Diverged { step: self.steps() });
         }
-        Ok(Bootstrap::of_paths(&self.clock, &paths))
+        Ok(Bootstrap::of_run(&self.run, &paths, None))
     }
 
     /// All that is needed to [`resume`](Self::resume), apart from the loss and the schedule.
@@ -246,9 +276,8 @@ impl<S: Schedule, L: LinearLoss + Sync> LinearSgd<S, L> {
             waiting,
         };
         Ok(Checkpoint::new(
-            &self.clock,
-            &self.multipliers,
-            self.main.followed_by(&replicas),
+            &self.run,
+            self.run.paths.followed_by(&replicas),
             Driver::Kernel(kernel),
         ))
     }
@@ -261,17 +290,20 @@ impl<S: Schedule, L: LinearLoss + Sync> LinearSgd<S, L> {
         }
     }
 
-    /// Moves the clock past `rows`, unless the schedule fails on one.
-    fn schedule_steps(&mut self, rows: &Rows<'_>) -> Result<Vec<Step>, Error> {
-        let mut time = self.clock.now;
-        let mut steps = Vec::with_capacity(rows.y.len());
-        for index in 0..rows.y.len() {
+    /// The steps of `rows`, and the times at which to stop: the checks' milestones, and the end.
+    fn schedule_steps(&self, rows: &Rows<'_>) -> Result<(Vec<Step>, Vec<Time>), Error> {
+        let (clock, count) = (&self.run.clock, rows.y.len());
+        let (mut time, mut steps, mut stops) = (clock.now, Vec::with_capacity(count), Vec::new());
+        for index in 0..count {
             let averaging_weight;
-            (time, averaging_weight) = self.clock.after(time)?;
+            (time, averaging_weight) = clock.after(time)?;
             steps.push(rows.step(index, time.steps, time.step, averaging_weight));
+            let kept = time.steps.saturating_sub(clock.averaging.left_out());
+            if index + 1 == count || (Checks::is_milestone(kept) && self.run.checks.is_some()) {
+                stops.push(time);
+            }
         }
-        self.clock.now = time;
-        Ok(steps)
+        Ok((steps, stops))
     }
 }
 

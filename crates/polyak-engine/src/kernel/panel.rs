@@ -1,14 +1,19 @@
 //! The inner loops: a few tiles of replicas, taken through a slab of rows.
 //!
-//! For each group of four rows, `solve` turns the four dot products into four step lengths, and
-//! `sweep` applies them, adds the iterates to the sum, and takes the next group's dot products.
-//! Every lane does the same fused operations in the same order on every instruction set.
+//! A row moves θ by −s·u, where the step length s depends on the predictor x·θ. Row by row, that
+//! would read θ twice a row. So the dot products of four rows are all taken with the θ before them,
+//! and each is then corrected for the rows before it: xᵢ·θ − Σⱼ sⱼ·(xᵢ·uⱼ), over j < i.
+//!
+//! `row_step_lengths` makes that correction and finds the four s. In one pass over θ,
+//! `update_and_dot` applies them, adds the iterates to the average's sum, and takes the next four
+//! dot products. Every lane does the same fused operations in the same order on every
+//! instruction set.
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use pulp::Simd;
 
 use super::real::{Real, Vectors};
-use super::slab::{GROUP_ROWS, Group, Quad, Slab};
+use super::slab::{GROUP_ROWS, Group, PerRow, Slab};
 use super::tile::Coordinate;
 use super::vector_loss::VectorLoss;
 use crate::Multipliers;
@@ -61,27 +66,27 @@ impl<R: Real, K: VectorLoss> Panel<'_, R, K> {
     {
         let (dim, slab) = (self.dim, self.slab);
         let tiles = self.coordinates.len() / dim;
-        // Dot products on the way out of a sweep, and step lengths on the way in.
+        // Step lengths going into a pass over θ, and dot products coming out.
         let mut work = [PerReplica::default(); GROUP_ROWS];
         let mut drawn = PerReplica::<R>::default();
         let high_weights = self.high_weights();
-        // The first sweep moves nothing and only takes dot products; the last one's go unused.
+        // The first pass moves nothing and only takes dot products; the last one's go unused.
         for next in 0..=slab.groups.len() {
             let mut averaging_weights = &[R::default(); GROUP_ROWS];
             if let Some(index) = next.checked_sub(1) {
                 let (group, high) = (&slab.groups[index], &high_weights[index]);
                 let drawn = &mut drawn.0[..tiles];
-                self.solve::<V, 0>(simd, group, high, drawn, &mut work);
-                self.solve::<V, 1>(simd, group, high, drawn, &mut work);
-                self.solve::<V, 2>(simd, group, high, drawn, &mut work);
-                self.solve::<V, 3>(simd, group, high, drawn, &mut work);
+                self.row_step_lengths::<V, 0>(simd, group, high, drawn, &mut work);
+                self.row_step_lengths::<V, 1>(simd, group, high, drawn, &mut work);
+                self.row_step_lengths::<V, 2>(simd, group, high, drawn, &mut work);
+                self.row_step_lengths::<V, 3>(simd, group, high, drawn, &mut work);
                 averaging_weights = &group.averaging_weights;
             }
             let u = &slab.u[next.saturating_sub(1) * dim..][..dim];
             let x = &slab.x[next.min(slab.groups.len() - 1) * dim..][..dim];
             for (tile, coordinates) in self.coordinates.chunks_exact_mut(dim).enumerate() {
                 for part in 0..V::PARTS / WIDTH {
-                    sweep::<V, WIDTH>(
+                    update_and_dot::<V, WIDTH>(
                         simd,
                         coordinates,
                         (tile, part),
@@ -111,7 +116,7 @@ impl<R: Real, K: VectorLoss> Panel<'_, R, K> {
 
     /// Replaces row `ROW`'s dot products by its step lengths, given those of the rows before it.
     #[inline(always)]
-    fn solve<V: Vectors<Real = R>, const ROW: usize>(
+    fn row_step_lengths<V: Vectors<Real = R>, const ROW: usize>(
         &self,
         simd: V,
         group: &Group<R>,
@@ -185,12 +190,12 @@ impl<R: Real, K: VectorLoss> Panel<'_, R, K> {
 
 /// Moves one part of a tile by four steps along `u`, and takes its dot products with the rows `x`.
 #[inline(always)]
-fn sweep<V: Vectors, const WIDTH: usize>(
+fn update_and_dot<V: Vectors, const WIDTH: usize>(
     simd: V,
     coordinates: &mut [Coordinate<V::Real>],
     (tile, part): (usize, usize),
-    averaging_weights: &Quad<V::Real>,
-    [u, x]: [&[Quad<V::Real>]; 2],
+    averaging_weights: &PerRow<V::Real>,
+    [u, x]: [&[PerRow<V::Real>]; 2],
     work: &mut [PerReplica<V::Real>; GROUP_ROWS],
 ) where
     [V::Vector; WIDTH]: Pod,

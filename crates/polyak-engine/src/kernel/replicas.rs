@@ -11,7 +11,7 @@ use super::tile::{self, Coordinate, LANES, Precision};
 use super::vector_loss::{Huber, Logistic, Poisson, Quantile, Squared, VectorLoss};
 use crate::paths::Paths;
 
-/// The bytes of a panel's tiles. The second-level cache feeds the sweep as fast as the first.
+/// The bytes of a panel's tiles. The second-level cache feeds the update as fast as the first.
 const PANEL_BYTES: usize = 256 << 10;
 /// The bytes of the rows that all panels take in one round, to fit that cache beside the tiles.
 const ROUND_BYTES: usize = 768 << 10;

@@ -66,7 +66,8 @@ impl<'a> Rows<'a> {
     }
 
     /// The keys of the rows' bootstrap weights. Rows with one key, such as those of a cluster, share
-    /// their weights. The default is the step's number.
+    /// their weights, as under [`Sgd::push_keyed`](crate::Sgd::push_keyed). The default is the step's
+    /// number.
     pub fn keys(self, keys: &'a [u64]) -> Self {
         Self {
             keys: Some(keys),

@@ -9,9 +9,10 @@ use crate::weights::SampleSeed;
 pub(super) const GROUP_ROWS: usize = 4;
 
 /// One coordinate of a group's four rows.
-pub(super) type Quad<R> = [R; GROUP_ROWS];
+pub(super) type PerRow<R> = [R; GROUP_ROWS];
 
-/// What every replica needs of a row, with the step size α multiplied in.
+/// What every replica needs of a row, with the step size α multiplied in. The letters are those of
+/// [`LinearSgd`](crate::LinearSgd): a is the prior weight, w the bootstrap weight and c the centre.
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Row<R> {
     pub(super) y: R,
@@ -30,17 +31,17 @@ pub(super) struct Row<R> {
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Group<R> {
     pub(super) rows: [Row<R>; GROUP_ROWS],
-    pub(super) averaging_weights: Quad<R>,
+    pub(super) averaging_weights: PerRow<R>,
     /// `gram[j][i]` is xᵢ·uⱼ: how far a unit step of row j moves row i's predictor.
-    pub(super) gram: [Quad<R>; GROUP_ROWS],
+    pub(super) gram: [PerRow<R>; GROUP_ROWS],
 }
 
-/// Consecutive groups, with `dim` quads of x and of u for each.
+/// Consecutive groups, with the `dim` coordinates of each one's x and u.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Slab<R> {
     pub(super) groups: Vec<Group<R>>,
-    pub(super) x: Vec<Quad<R>>,
-    pub(super) u: Vec<Quad<R>>,
+    pub(super) x: Vec<PerRow<R>>,
+    pub(super) u: Vec<PerRow<R>>,
 }
 
 /// A slab, and the rows to lay out in it. A last, short group is filled with steps that change nothing.
@@ -63,13 +64,13 @@ impl<R: Real> pulp::WithSimd for Packing<'_, R> {
         let (law, loss) = (recursion.multipliers.law(), recursion.loss.built_in());
         let (dim, count) = (batch.dim, batch.steps.len().div_ceil(GROUP_ROWS));
         slab.groups.resize(count, Group::default());
-        slab.x.resize(count * dim, Quad::default());
-        slab.u.resize(count * dim, Quad::default());
-        let quads = slab
+        slab.x.resize(count * dim, PerRow::default());
+        slab.u.resize(count * dim, PerRow::default());
+        let coordinates = slab
             .x
             .chunks_exact_mut(dim)
             .zip(slab.u.chunks_exact_mut(dim));
-        for (index, (group, (x, u))) in slab.groups.iter_mut().zip(quads).enumerate() {
+        for (index, (group, (x, u))) in slab.groups.iter_mut().zip(coordinates).enumerate() {
             let rows = batch.part(index * GROUP_ROWS, GROUP_ROWS);
             interleave(rows.x, x);
             interleave(rows.u, u);
@@ -99,8 +100,8 @@ impl<R: Real> pulp::WithSimd for Packing<'_, R> {
 }
 
 #[inline(always)]
-fn interleave<R: Real>(rows: &[f64], quads: &mut [Quad<R>]) {
-    let dim = quads.len();
+fn interleave<R: Real>(rows: &[f64], coordinates: &mut [PerRow<R>]) {
+    let dim = coordinates.len();
     if rows.len() == GROUP_ROWS * dim {
         let (a, b, c, d) = (
             &rows[..dim],
@@ -109,19 +110,19 @@ fn interleave<R: Real>(rows: &[f64], quads: &mut [Quad<R>]) {
             &rows[3 * dim..4 * dim],
         );
         for j in 0..dim {
-            quads[j] = [a[j], b[j], c[j], d[j]].map(R::rounded);
+            coordinates[j] = [a[j], b[j], c[j], d[j]].map(R::rounded);
         }
     } else {
-        for (j, quad) in quads.iter_mut().enumerate() {
+        for (j, coordinate) in coordinates.iter_mut().enumerate() {
             let entry = |row| rows.get(row * dim + j).copied().unwrap_or(0.0);
-            *quad = std::array::from_fn(entry).map(R::rounded);
+            *coordinate = std::array::from_fn(entry).map(R::rounded);
         }
     }
 }
 
 #[inline(always)]
-fn gram<R: Real>(x: &[Quad<R>], u: &[Quad<R>]) -> [Quad<R>; GROUP_ROWS] {
-    let mut gram = [Quad::default(); GROUP_ROWS];
+fn gram<R: Real>(x: &[PerRow<R>], u: &[PerRow<R>]) -> [PerRow<R>; GROUP_ROWS] {
+    let mut gram = [PerRow::default(); GROUP_ROWS];
     for (x, u) in x.iter().zip(u) {
         for j in 0..GROUP_ROWS {
             for i in 0..GROUP_ROWS {

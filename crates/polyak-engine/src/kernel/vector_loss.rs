@@ -1,4 +1,5 @@
-//! A loss's slope and stiffness, for a vector of predictors at once.
+//! A loss's derivative (its slope) and the bound on its curvature that damping uses (its
+//! stiffness), for a vector of predictors at once.
 
 use bytemuck::cast_slice_mut;
 use polyak_oracle::LinearLoss;

@@ -1,4 +1,6 @@
-use polyak_engine::{Bootstrap, Error, Interval, IntervalKind};
+use polyak_engine::{
+    Bootstrap, Error, Interval, IntervalKind, anytime_multiplier, student_multiplier,
+};
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_pcg::Pcg64Dxsm;
@@ -20,7 +22,8 @@ fn intervals_follow_their_definitions() {
     let interval = |kind| counting(99).intervals(0.9, kind).unwrap()[0];
     assert_ends(interval(IntervalKind::Percentile), 5.0, 95.0);
     assert_ends(interval(IntervalKind::Basic), -15.0, 75.0);
-    let half = 1.644_853_626_951_472 * (99.0_f64 * 100.0 / 12.0).sqrt();
+    // scipy.stats.t.ppf(0.95, 98)
+    let half = 1.660_551_217_065_733 * (99.0_f64 * 100.0 / 12.0).sqrt();
     assert_ends(interval(IntervalKind::Normal), 40.0 - half, 40.0 + half);
     assert_ends(
         counting(99)
@@ -122,4 +125,69 @@ fn joint_sets_cover_at_their_level_and_separate_intervals_do_not() {
     let in_band =
         covered.map(|count| (f64::from(count) / runs - 0.9).abs() < 4.0 * (0.09 / runs).sqrt());
     assert_eq!(in_band, [true, true, true, false], "{covered:?}");
+}
+
+#[test]
+fn the_multipliers_are_scipys() {
+    // scipy.stats.t.ppf(0.975, freedom)
+    for (freedom, t) in [
+        (1.0, 12.706_204_7),
+        (4.0, 2.776_445_1),
+        (999.0, 1.962_341_5),
+        (1000.0, 1.962_339_1),
+    ] {
+        assert!((student_multiplier(1.959_963_984_540_054, freedom) / t - 1.0).abs() < 3e-7);
+    }
+    for z in [0.0, 8.0, 40.0, f64::INFINITY] {
+        assert!(
+            [1.0, 7.5, 999.0]
+                .iter()
+                .all(|&freedom| student_multiplier(z, freedom) >= z),
+            "{z}"
+        );
+    }
+    assert!(student_multiplier(2.0, 0.0).is_nan() && student_multiplier(f64::NAN, 3.0).is_nan());
+    // With the root from scipy.optimize.brentq.
+    for (samples, expected) in [
+        (500.0, 3.035_122_4),
+        (50_000.0, 3.566_358_6),
+        (50.0, 3.823_218_3),
+    ] {
+        assert!((anytime_multiplier(0.95, samples, 500.0).unwrap() - expected).abs() < 1e-7);
+    }
+    assert!(
+        anytime_multiplier(0.95, 0.0, 1.0).is_err() && anytime_multiplier(1.0, 1.0, 1.0).is_err()
+    );
+}
+
+#[test]
+fn few_degrees_of_freedom_in_the_data_widen_every_set() {
+    let few = counting(99).with_data_degrees_of_freedom(5.0).unwrap();
+    // SciPy's t at 0.95, with 1/ν = 1/98 + 1/5; and with ν = 5, over the normal quantile.
+    let (half, factor) = (
+        2.037_982_333_083_235 * 825_f64.sqrt(),
+        1.225_062_425_200_509,
+    );
+    assert_ends(
+        few.intervals(0.9, IntervalKind::Normal).unwrap()[0],
+        40.0 - half,
+        40.0 + half,
+    );
+    let percentile = few.interval_of(|theta| theta[0], 0.9, IntervalKind::Percentile);
+    assert_ends(
+        percentile.unwrap(),
+        40.0 - 35.0 * factor,
+        40.0 + 55.0 * factor,
+    );
+    let sizes = |it: &Bootstrap| {
+        [
+            it.band_multiplier(0.9).unwrap(),
+            it.ball(0.9).unwrap().radius(),
+            it.ellipsoid(0.9).unwrap().radius(),
+        ]
+    };
+    assert!(
+        crate::largest_difference(&sizes(&few), &sizes(&counting(99)).map(|it| it * factor)) < 1e-7
+    );
+    assert!(counting(99).with_data_degrees_of_freedom(0.0).is_err());
 }

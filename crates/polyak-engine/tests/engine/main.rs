@@ -1,11 +1,17 @@
 //! The engine against naive loops, closed forms and itself.
 
 mod confidence;
+mod dependent;
 mod kernel;
+mod line;
+mod optimizers;
 mod recursion;
 mod regression;
 #[cfg(feature = "save")]
 mod released_runs;
+#[cfg(feature = "save")]
+mod resuming;
+mod rivals;
 #[cfg(feature = "save")]
 mod saving;
 mod weights;

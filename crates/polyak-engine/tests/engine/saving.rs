@@ -253,3 +253,36 @@ fn long_arrays_of_any_floats_keep_their_bits() {
         assert_eq!(bits(&copy), bits(&floats));
     }
 }
+
+#[test]
+fn a_save_clears_what_a_killed_one_left_but_not_what_a_live_one_holds() {
+    let folder = tempfile::tempdir().unwrap();
+    let own = format!(".polyak-{:08x}-", crc32fast::hash(b"run"));
+    let names = [
+        format!("{own}killed"),
+        format!("{own}live"),
+        ".polyak-00000000-other".to_owned(),
+    ];
+    let paths = names.map(|name| folder.path().join(name));
+    paths
+        .iter()
+        .for_each(|path| std::fs::write(path, b"part").unwrap());
+    let live = std::fs::File::open(&paths[1]).unwrap();
+    live.lock().unwrap();
+    write_atomically(folder.path().join("run"), b"whole").unwrap();
+    assert_eq!(paths.map(|path| path.exists()), [false, true, true]);
+}
+
+#[cfg(unix)]
+#[test]
+fn only_a_published_file_gets_the_usual_permissions() {
+    use std::os::unix::fs::PermissionsExt;
+    let folder = tempfile::tempdir().unwrap();
+    let paths = ["usual", "published", "private"].map(|name| folder.path().join(name));
+    std::fs::write(&paths[0], b"").unwrap();
+    polyak_engine::save::publish_atomically(&paths[1], b"").unwrap();
+    write_atomically(&paths[2], b"").unwrap();
+    let [usual, published, private] =
+        paths.map(|it| it.metadata().unwrap().permissions().mode() & 0o777);
+    assert_eq!((published, private), (usual, 0o600));
+}

@@ -45,6 +45,7 @@ impl Plain {
         let (options, dim) = (&problem.options, problem.design.dim());
         options.check_size(dim)?;
         let settings = Settings::new(schedule(options)?)
+            .unchecked()
             .replicas(options.replicas())
             .seed(options.seed());
         Ok(Self {

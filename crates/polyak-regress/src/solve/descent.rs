@@ -33,7 +33,7 @@ impl Tuning {
 
     /// The settings of a run that goes on from a fit of `rows_before` rows.
     pub(crate) fn settings(&self, rows_before: u64, seed: u64) -> Result<Settings<Polynomial>> {
-        let settings = Settings::new(self.schedule(rows_before)?);
+        let settings = Settings::new(self.schedule(rows_before)?).unchecked();
         Ok(settings
             .averaging(Averaging::efficient(rows_before))
             .seed(seed))

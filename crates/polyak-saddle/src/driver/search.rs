@@ -122,6 +122,7 @@ impl<'a, O: Draw + HessianProduct> Search<'a, O> {
     fn constant_steps(&mut self) -> Result<Settings<Constant>, Error> {
         let settings = Settings::new(Constant::new(self.driver.diagnoser.step)?).replicas(0);
         Ok(settings
+            .unchecked()
             .seed(self.seeds.next_u64())
             .start(&self.escape.point))
     }

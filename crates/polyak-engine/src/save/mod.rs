@@ -13,13 +13,16 @@
 //! reader must know, and the value. Readers skip fields that they do not know, so a new field needs
 //! no new version, only a required feature if ignoring it would give wrong results.
 
-use std::fs::{self, File};
-use std::io::{self, Read, Write};
+mod atomic;
+
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+pub use self::atomic::{publish_atomically, write_atomically};
 #[doc(hidden)]
 pub use crate::checkpoint::v1;
 pub use crate::named::Floats;
@@ -247,42 +250,4 @@ impl Contents<'_> {
             Unreadable::Malformed(message) => SaveError::Encoding(message),
         })
     }
-}
-
-/// Replaces the file at `path` by `bytes`, so that a kill or a full disk leaves it whole.
-///
-/// A link is followed, and an earlier file's permissions are kept. A new file is its owner's alone.
-///
-/// # Errors
-/// If the file cannot be written, or `path` is something other than a file.
-pub fn write_atomically(path: impl AsRef<Path>, bytes: &[u8]) -> Result<(), SaveError> {
-    let path = path.as_ref();
-    replace(path, bytes).map_err(|cause| SaveError::Io {
-        action: "write",
-        path: path.into(),
-        cause,
-    })
-}
-
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let earlier = fs::metadata(path).ok();
-    let target = match &earlier {
-        // Renaming over a device or a pipe would destroy it.
-        Some(metadata) if !metadata.is_file() => {
-            return Err(io::Error::other("it is not a regular file"));
-        }
-        Some(_) => fs::canonicalize(path)?,
-        None => std::path::absolute(path)?,
-    };
-    let mut file = tempfile::Builder::new()
-        .prefix(".polyak-")
-        .tempfile_in(target.parent().unwrap_or(&target))?;
-    file.as_file_mut().write_all(bytes)?;
-    if let Some(metadata) = earlier {
-        file.as_file().set_permissions(metadata.permissions())?;
-    }
-    file.as_file().sync_all()?;
-    file.persist(target)
-        .map(drop)
-        .map_err(|failed| failed.error)
 }
