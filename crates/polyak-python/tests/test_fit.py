@@ -78,7 +78,7 @@ def test_a_column_passed_by_value_is_refused_briefly(frame):
 def test_a_bad_cell_is_named_with_pythons_keyword(frame):
     frame["x"] = frame.x.astype(object)
     frame.loc[41, "x"] = "n/k"
-    with pytest.raises(ValueError, match=r"row 42.*n/k.*`na`"):
+    with pytest.raises(ValueError, match=r"row 42.*n/k.*na=\["):
         polyak.fit("y ~ x", frame)
     assert polyak.fit("y ~ x", frame, na=["n/k"]).rows_dropped == 1
 
