@@ -22,7 +22,6 @@ pub(super) enum Meaning {
     /// pandas's periods, which are counted from 1970.
     Periods(PeriodLength),
     /// Bytes that stand for a type which Arrow lacks.
-    #[cfg_attr(not(feature = "parquet"), expect(dead_code))]
     Unknown,
 }
 
