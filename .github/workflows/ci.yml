@@ -28,6 +28,9 @@ jobs:
         with:
           python-version: "3.11"
       - run: .ci/run
+      - name: Summarise the claims
+        if: ${{ !cancelled() && hashFiles('target/verify/summary.md') != '' }}
+        run: cat target/verify/summary.md >> "$GITHUB_STEP_SUMMARY"
       - name: Keep the claims' page
         if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v6
