@@ -11,6 +11,7 @@ fn main() -> Result<(), Error> {
         .batch(8)
         .samples(200)
         .lanczos_steps(100)
+        .runs(0)
         .build()?;
     let mut criterion = Criterion::default().sample_size(10).configure_from_args();
     let mut group = criterion.benchmark_group("saddle");

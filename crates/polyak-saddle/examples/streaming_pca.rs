@@ -46,7 +46,13 @@ fn run(path: &str, columns: &[String]) -> Result<()> {
     let radius = 0.35 * dot(saddle, saddle).sqrt();
 
     // The exit law wants noise that is small beside the radius, so a first look sets the step.
-    let careful = |step| Diagnoser::builder(step).radius(radius).batch(100_000);
+    // The runs are timed below, so the diagnosis need make none.
+    let careful = |step| {
+        Diagnoser::builder(step)
+            .radius(radius)
+            .batch(100_000)
+            .runs(0)
+    };
     let first = careful(1e-3).build()?.diagnose(&problem, saddle)?;
     let step = 1e-3 * (radius / 6.0 / way_out(first.exit())?.1.spread()).powi(2);
 

@@ -71,6 +71,9 @@ pub enum Error {
         /// The last diagnosis, in words.
         diagnosis: String,
     },
+    /// The driver was given settings for momentum, Adam or scaled steps.
+    #[error("the driver runs plain SGD: leave out momentum, Adam and `step_scales`")]
+    NotPlain,
     /// An interval was asked for a quantity that the risk does not pin down.
     #[error(
         "this quantity changes along a flat direction of the risk, so the data do not determine \

@@ -11,7 +11,10 @@ pub mod methods;
 mod short_term;
 mod wording;
 
-pub use diagnosis::{Diagnoser, DiagnoserBuilder, Diagnosis, Doubt, Estimate, Exit, Verdict};
+pub use diagnosis::{
+    Adam, Diagnoser, DiagnoserBuilder, Diagnosis, Doubt, Estimate, Examination, Exit, ExitTimes,
+    Progress, Stage, Verdict,
+};
 pub use driver::{Driver, Escape, Inference};
 pub use error::{Error, RunError};
 pub use exit_law::ExitLaw;

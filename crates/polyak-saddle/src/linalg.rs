@@ -6,9 +6,30 @@ use rand_distr::StandardNormal;
 
 use crate::error::{self, Error};
 
+/// Σ term(aᵢ, bᵢ). Eight partial sums, in a fixed order, let the compiler use SIMD.
+#[inline]
+fn sum_of(a: &[f64], b: &[f64], term: impl Fn(f64, f64) -> f64) -> f64 {
+    let length = a.len().min(b.len());
+    let ((a, a_rest), (b, b_rest)) = (a[..length].as_chunks::<8>(), b[..length].as_chunks::<8>());
+    let rest: f64 = a_rest.iter().zip(b_rest).map(|(&a, &b)| term(a, b)).sum();
+    if a.is_empty() {
+        return rest;
+    }
+    let mut sums = [0.0; 8];
+    for (a, b) in a.iter().zip(b) {
+        (0..8).for_each(|lane| sums[lane] += term(a[lane], b[lane]));
+    }
+    sums.iter().sum::<f64>() + rest
+}
+
 #[inline]
 pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
+    sum_of(a, b, |a, b| a * b)
+}
+
+#[inline]
+pub(crate) fn distance(a: &[f64], b: &[f64]) -> f64 {
+    sum_of(a, b, |a, b| (a - b) * (a - b)).sqrt()
 }
 
 pub(crate) fn norm(a: &[f64]) -> f64 {
@@ -26,6 +47,14 @@ pub(crate) fn add_scaled(target: &mut [f64], factor: f64, other: &[f64]) {
 #[inline]
 pub(crate) fn scale(target: &mut [f64], factor: f64) {
     target.iter_mut().for_each(|value| *value *= factor);
+}
+
+/// Multiplies each entry by its own factor.
+#[inline]
+pub(crate) fn multiply(target: &mut [f64], factors: &[f64]) {
+    for (target, factor) in target.iter_mut().zip(factors) {
+        *target *= factor;
+    }
 }
 
 /// Writes `values` over `out`, as far as both reach.

@@ -13,7 +13,15 @@ pub(crate) fn rounded(value: f64) -> String {
 
 /// A predicted number of steps: whole, and to three significant digits.
 pub(crate) fn about(steps: f64) -> String {
-    rounded(steps.ceil())
+    rounded(steps.round().max(1.0))
+}
+
+/// The same, with its noun.
+pub(crate) fn in_steps(steps: f64) -> String {
+    match about(steps).as_str() {
+        "1" => "1 step".to_owned(),
+        count => format!("{count} steps"),
+    }
 }
 
 /// A count with its noun.

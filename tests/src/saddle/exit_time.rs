@@ -236,7 +236,8 @@ fn diagnosed(cx: &Context) -> Result<Outcome> {
     let settings = Diagnoser::builder(STEP)
         .radius(RADIUS)
         .batch(4096)
-        .samples(20_000);
+        .samples(20_000)
+        .runs(0);
     let predictions = cx.replications("diagnoses", 40).try_run(|rng| {
         let diagnosis = settings
             .clone()

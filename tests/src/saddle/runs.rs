@@ -30,7 +30,10 @@ pub(super) fn sgd<O: Oracle>(
     seed: u64,
 ) -> Result<Sgd<O, Constant>> {
     let settings = Settings::new(Constant::new(step)?).replicas(0);
-    Ok(Sgd::new(oracle, settings.seed(seed).start(start))?)
+    Ok(Sgd::new(
+        oracle,
+        settings.unchecked().seed(seed).start(start),
+    )?)
 }
 
 /// The iterate after `steps` steps.
@@ -52,11 +55,20 @@ pub(super) fn first_passage(
     step: f64,
     start: &[f64],
     rng: &mut impl Rng,
+    arrived: impl FnMut(&[f64]) -> bool,
+) -> Result<f64> {
+    let sgd = sgd(method, step, start, rng.next_u64())?;
+    steps_until(sgd, (50.0 / step) as u64, arrived)
+}
+
+/// The first step at which `arrived` holds, or infinity if none does within `limit` steps.
+pub(super) fn steps_until(
+    mut sgd: Sgd<impl Method, Constant>,
+    limit: u64,
     mut arrived: impl FnMut(&[f64]) -> bool,
 ) -> Result<f64> {
-    let mut sgd = sgd(method, step, start, rng.next_u64())?;
     let mut time = f64::INFINITY;
-    sgd.run_observed((50.0 / step) as u64, |sgd| {
+    sgd.run_observed(limit, |sgd| {
         if !arrived(sgd.iterate()) {
             return ControlFlow::Continue(());
         }

@@ -60,6 +60,7 @@ fn diagnoses(
     runs.try_run(|rng| {
         Ok(settings
             .clone()
+            .runs(0)
             .seed(rng.next_u64())
             .build()?
             .diagnose(method, point)?)
@@ -182,6 +183,7 @@ fn large(cx: &Context) -> Result<Outcome> {
         .tau(0.05)
         .batch(8)
         .samples(200)
+        .runs(0)
         .seed(cx.seed());
     let diagnose = |steps| {
         Result::Ok(

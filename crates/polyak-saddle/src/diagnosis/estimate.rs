@@ -20,6 +20,19 @@ impl Estimate {
             upper: estimate + margin,
         }
     }
+
+    pub(super) fn margin(self) -> f64 {
+        (self.upper - self.lower) / 2.0
+    }
+
+    /// Its image under an increasing function.
+    pub(super) fn map(self, function: impl Fn(f64) -> f64) -> Self {
+        Self {
+            estimate: function(self.estimate),
+            lower: function(self.lower),
+            upper: function(self.upper),
+        }
+    }
 }
 
 /// A running mean and variance, by Welford's method. Equal values have variance exactly 0.
@@ -51,8 +64,24 @@ impl Tally {
         critical_value(self.count, level) * (self.variance() / count).sqrt()
     }
 
+    pub(super) fn margin(&self, level: f64) -> f64 {
+        self.margin_of(self.count, level)
+    }
+
+    pub(super) fn std_error(&self) -> f64 {
+        (self.variance() / self.count).sqrt()
+    }
+
     pub(super) fn estimate(&self, level: f64) -> Estimate {
-        Estimate::around(self.mean, self.margin_of(self.count, level))
+        Estimate::around(self.mean, self.margin(level))
+    }
+}
+
+impl FromIterator<f64> for Tally {
+    fn from_iter<I: IntoIterator<Item = f64>>(values: I) -> Self {
+        let mut tally = Self::default();
+        values.into_iter().for_each(|value| tally.push(value));
+        tally
     }
 }
 

@@ -6,10 +6,11 @@ use polyak_oracle::Draw;
 use super::estimate::{Tally, critical_value};
 use super::{Estimate, Probe};
 use crate::error::{RunError, measured};
-use crate::linalg::{add_scaled, assign, dot, moved};
+use crate::linalg::{add_scaled, assign, dot, moved, multiply};
 
 #[derive(Debug, Clone)]
 pub(super) struct Gradient {
+    pub(super) mean: Vec<f64>,
     /// ‖∇J‖²
     pub(super) squared: Estimate,
     /// E‖s‖²
@@ -109,21 +110,25 @@ impl Sums {
 }
 
 impl<O: Draw> Probe<'_, O> {
-    /// Measures the gradient at `point` on `samples` fresh samples, of which there are 4 or more.
+    /// Measures the gradient at `point` on `samples` fresh samples, or as many as the budget allows.
     pub(super) fn gradient(
-        &mut self,
+        &self,
         point: &[f64],
         directions: &[&[f64]],
         samples: usize,
     ) -> Result<Gradient, RunError<O::Error>> {
-        let (oracle, level) = (self.oracle, self.settings.level);
+        let level = self.given.settings.level;
         let mut sums = Sums::new(point.len(), directions.len());
         let mut gradient = vec![0.0; point.len()];
-        self.for_each_sample(samples, |sample| {
-            oracle.gradient(point, sample, &mut gradient)?;
+        self.for_each_group(samples, 1, 1, |group| {
+            self.gradients(point, group, &mut gradient)?;
+            if let Some(roots) = &self.scale_roots {
+                multiply(&mut gradient, roots);
+            }
             sums.push(&gradient, directions);
             Ok(())
-        })?;
+        })
+        .map_err(RunError::Oracle)?;
         measured(
             "gradient",
             dot(&sums.mean, &sums.mean) + sums.squares.variance(),
@@ -141,7 +146,8 @@ impl<O: Draw> Probe<'_, O> {
             fourth_moment: sums.fourths.estimate(level),
             slopes: directions.iter().enumerate().map(slope).collect(),
             covariance,
-            samples,
+            samples: sums.count as usize,
+            mean: sums.mean,
         })
     }
 }

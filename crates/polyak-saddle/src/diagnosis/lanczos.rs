@@ -1,10 +1,9 @@
 //! The ends of a spectrum from products alone, with bounds that hold before convergence.
 
 use faer::Mat;
-use rand::Rng;
 
 use crate::error::{Error, RunError, measured};
-use crate::linalg::{Eigen, add_scaled, bisect, dot, norm, project_out, random_unit, scale};
+use crate::linalg::{Eigen, add_scaled, bisect, dot, norm, project_out, scale};
 
 /// The chance that a random start is so nearly orthogonal to an extreme eigenvector that the
 /// bound on that end is wrong.
@@ -27,8 +26,7 @@ pub(super) struct Ritz {
 pub(super) struct Spectrum {
     /// The lowest Ritz pairs, ascending. There is at least one.
     pub(super) lowest: Vec<Ritz>,
-    /// The highest Ritz value.
-    pub(super) highest: f64,
+    pub(super) highest: Ritz,
     /// All eigenvalues lie between these, but for `MISS_PROBABILITY`.
     pub(super) floor: f64,
     pub(super) ceiling: f64,
@@ -36,29 +34,23 @@ pub(super) struct Spectrum {
 }
 
 impl Spectrum {
-    /// The largest size of a Ritz value.
-    pub(super) fn radius(&self) -> f64 {
-        self.lowest[0].value.abs().max(self.highest.abs())
-    }
-
     /// How far below the lowest Ritz value the lowest eigenvalue can be.
     pub(super) fn slack(&self) -> f64 {
         self.lowest[0].value - self.floor
     }
 }
 
-/// Runs Lanczos's method with full reorthogonalisation, from a random start, on the orthogonal
-/// complement of `excluded`. That complement must not be empty.
+/// Runs Lanczos's method with full reorthogonalisation on the orthogonal complement of
+/// `excluded`, from a random unit vector in it. `may_go_on` is told the steps so far.
 pub(super) fn lanczos<E>(
-    dim: usize,
+    start: Vec<f64>,
     excluded: &[Vec<f64>],
-    max_steps: usize,
-    rng: &mut impl Rng,
+    may_go_on: impl Fn(usize) -> bool,
     mut product: impl FnMut(&[f64]) -> Result<Vec<f64>, E>,
 ) -> Result<Spectrum, RunError<E>> {
-    let room = dim - excluded.len();
+    let room = start.len() - excluded.len();
     let mut process = Process::default();
-    let mut current = random_unit(dim, excluded, rng);
+    let mut current = start;
     let mut next_check = 10;
     loop {
         let image = product(&current).map_err(RunError::Oracle)?;
@@ -67,7 +59,7 @@ pub(super) fn lanczos<E>(
         if steps == room {
             process.off_diagonal[steps - 1] = 0.0;
         }
-        let last = steps >= max_steps || process.is_exhausted();
+        let last = process.is_exhausted() || !may_go_on(steps);
         if last || steps == next_check {
             let spectrum = process.spectrum(room)?;
             if last || is_settled(&spectrum) {
@@ -76,6 +68,36 @@ pub(super) fn lanczos<E>(
             next_check += (steps / 5).max(5);
         }
     }
+}
+
+/// A node of Gauss's rule for the spectrum, as one vector sees it.
+pub(super) struct Node {
+    pub(super) value: f64,
+    pub(super) weight: f64,
+}
+
+/// Nodes for which Σ weight·f(value) is about uᵀf(H)u, from at most `steps` products.
+pub(super) fn quadrature<E>(
+    u: &[f64],
+    steps: usize,
+    mut product: impl FnMut(&[f64]) -> Result<Vec<f64>, E>,
+) -> Result<Vec<Node>, RunError<E>> {
+    let length = norm(u);
+    if !length.is_normal() {
+        return Ok(Vec::new());
+    }
+    let (mut process, mut current) = (Process::default(), u.to_vec());
+    scale(&mut current, length.recip());
+    while process.basis.len() < steps && !process.is_exhausted() {
+        let image = product(&current).map_err(RunError::Oracle)?;
+        current = process.advance(current, image, &[])?;
+    }
+    let eigen = process.eigen()?;
+    let node = |(i, &value): (usize, &f64)| Node {
+        value,
+        weight: (length * eigen.vector(i)[0]).powi(2),
+    };
+    Ok(eigen.values.iter().enumerate().map(node).collect())
 }
 
 /// Whether more steps would change nothing. Descent directions must be exact, because the
@@ -123,18 +145,22 @@ impl Process {
             .is_some_and(|&last| last <= NEGLIGIBLE * size)
     }
 
-    fn spectrum(&self, room: usize) -> Result<Spectrum, Error> {
+    fn eigen(&self) -> Result<Eigen, Error> {
         let steps = self.basis.len();
         let matrix = Mat::from_fn(steps, steps, |i, j| match i.abs_diff(j) {
             0 => self.diagonal[i],
             1 => self.off_diagonal[i.min(j)],
             _ => 0.0,
         });
-        let eigen = Eigen::new("the Lanczos matrix", matrix.as_ref())?;
+        Eigen::new("the Lanczos matrix", matrix.as_ref())
+    }
+
+    fn spectrum(&self, room: usize) -> Result<Spectrum, Error> {
+        let (steps, eigen) = (self.basis.len(), self.eigen()?);
         let (lowest, highest) = (eigen.values[0], eigen.values[steps - 1]);
         Ok(Spectrum {
             lowest: (0..steps.min(KEPT)).map(|i| self.ritz(&eigen, i)).collect(),
-            highest,
+            highest: self.ritz(&eigen, steps - 1),
             floor: lowest - self.overhang(&eigen.values, lowest, room),
             ceiling: highest + self.overhang(&eigen.values, highest, room),
             steps,

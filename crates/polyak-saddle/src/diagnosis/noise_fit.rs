@@ -12,9 +12,9 @@ use crate::linalg::{moved, random_unit};
 const SHARES: [f64; 9] = [0.0, 0.0625, -0.125, 0.1875, -0.25, 0.375, -0.5, 0.75, -1.0];
 
 impl<O: Draw> Probe<'_, O> {
-    pub(super) fn fit_noise(&mut self, reach: f64) -> Result<NoiseBound, RunError<O::Error>> {
-        let direction = random_unit(self.point.len(), &[], &mut self.rng);
-        let samples = self.settings.samples.unwrap_or(DEFAULT_SAMPLES);
+    pub(super) fn fit_noise(&self, reach: f64) -> Result<NoiseBound, RunError<O::Error>> {
+        let direction = random_unit(self.point.len(), &[], &mut *self.rng.borrow_mut());
+        let samples = self.given.settings.samples.unwrap_or(DEFAULT_SAMPLES);
         let mut moments = Vec::new();
         for share in SHARES {
             let point: Vec<f64> = moved(self.point, share * reach, &direction).collect();

@@ -1,13 +1,18 @@
+use std::time::Duration;
+
 use polyak_oracle::{Draw, HessianProduct};
 
-use super::differences::Differences;
-use super::{Diagnosis, Probe};
+use super::budget::Budget;
+use super::optimizer::Optimizer;
+use super::{Adam, Diagnosis, Examination, Probe};
 use crate::NoiseBound;
 use crate::error::{self, Error, RunError};
 
 /// The most samples, or Lanczos steps, that a setting may ask to be held in memory.
 const MAX_BATCH: usize = 10_000_000;
 const MAX_LANCZOS_STEPS: usize = 2000;
+/// A smaller budget would not pay for the least that each stage does.
+const MIN_GRADIENTS: u64 = 1000;
 
 /// Diagnoses points of your own problem, from its stochastic gradients alone.
 ///
@@ -23,10 +28,13 @@ pub struct Diagnoser {
     pub(super) level: f64,
     pub(super) batch: Option<usize>,
     pub(super) samples: Option<usize>,
-    pub(super) lanczos_steps: usize,
+    pub(super) lanczos_steps: Option<usize>,
     pub(super) gradient_threshold: Option<f64>,
     pub(super) radius: Option<f64>,
-    difference_step: f64,
+    pub(super) difference_step: f64,
+    pub(crate) runs: usize,
+    pub(crate) optimizer: Optimizer,
+    pub(super) budget: Budget,
 }
 
 /// The settings of a [`Diagnoser`], before they are checked.
@@ -53,10 +61,13 @@ impl Diagnoser {
             level: 0.999,
             batch: None,
             samples: None,
-            lanczos_steps: 100,
+            lanczos_steps: None,
             gradient_threshold: None,
             radius: None,
             difference_step: 6e-6,
+            runs: 99,
+            optimizer: Optimizer::default(),
+            budget: Budget::default(),
         })
     }
 
@@ -70,7 +81,7 @@ impl Diagnoser {
         oracle: &O,
         point: &[f64],
     ) -> Result<Diagnosis, RunError<O::Error>> {
-        self.diagnose_with_hessian(&self.differences(oracle), point)
+        self.examine(oracle).at(point)
     }
 
     /// Diagnoses `point` with the oracle's own Hessian products.
@@ -82,7 +93,12 @@ impl Diagnoser {
         oracle: &O,
         point: &[f64],
     ) -> Result<Diagnosis, RunError<O::Error>> {
-        Probe::new(self, oracle, point, self.seed)?.diagnose()
+        self.examine(oracle).exact_products().at(point)
+    }
+
+    /// Begins a diagnosis that can also pool samples, use your training loop, or show progress.
+    pub fn examine<'a, O: Draw>(&'a self, oracle: &'a O) -> Examination<'a, O> {
+        Examination::new(self, oracle)
     }
 
     /// Estimates β and σ² of (16) within the distance `reach` of `point`.
@@ -99,11 +115,8 @@ impl Diagnoser {
         point: &[f64],
         reach: f64,
     ) -> Result<NoiseBound, RunError<O::Error>> {
-        Probe::new(self, oracle, point, self.seed)?.fit_noise(error::positive("reach", reach)?)
-    }
-
-    pub(crate) fn differences<'a, O>(&self, oracle: &'a O) -> Differences<'a, O> {
-        Differences::new(oracle, self.difference_step)
+        let probe = Probe::new(self.examine(oracle), point, self.seed)?;
+        probe.fit_noise(error::positive("reach", reach)?)
     }
 }
 
@@ -151,9 +164,10 @@ impl DiagnoserBuilder {
         self
     }
 
-    /// The most Lanczos steps, each of which is one pass over the batch. The default is 100.
+    /// The most Lanczos steps, each of which is one pass over the batch. The default is 100, or
+    /// as many as have their vectors fit in 512 MiB, but at least 20.
     pub fn lanczos_steps(mut self, lanczos_steps: usize) -> Self {
-        self.0.lanczos_steps = lanczos_steps;
+        self.0.lanczos_steps = Some(lanczos_steps);
         self
     }
 
@@ -167,7 +181,8 @@ impl DiagnoserBuilder {
     }
 
     /// The distance from a saddle that counts as having left it. The default is the distance
-    /// over which the gradient stays within a fifth of linear, and at most 1 + ‖w‖.
+    /// over which the gradient stays within a fifth of linear, and at most 1 + ‖w‖. Among kinks
+    /// it is half the distance to the steepest slope.
     pub fn radius(mut self, radius: f64) -> Self {
         self.0.radius = Some(radius);
         self
@@ -177,6 +192,57 @@ impl DiagnoserBuilder {
     /// 5e-3 for gradients computed in `f32`.
     pub fn difference_step(mut self, difference_step: f64) -> Self {
         self.0.difference_step = difference_step;
+        self
+    }
+
+    /// The most trial runs that time the exit. The default is 99, and none begins after 100 000
+    /// steps in all. With 0, the time is that of the law along one direction.
+    pub fn runs(mut self, runs: usize) -> Self {
+        self.0.runs = runs;
+        self
+    }
+
+    /// The momentum β of your SGD, as PyTorch has it: v ← βv + g, θ ← θ − μv. Runs begin at rest.
+    pub fn momentum(mut self, momentum: f64) -> Self {
+        self.0.optimizer.momentum = momentum;
+        self
+    }
+
+    /// Whether the momentum is Nesterov's: θ ← θ − μ(g + βv).
+    pub fn nesterov(mut self, nesterov: bool) -> Self {
+        self.0.optimizer.nesterov = nesterov;
+        self
+    }
+
+    /// Your optimiser is Adam, and the step size its learning rate.
+    ///
+    /// Its state sets the [`step_scales`](Self::step_scales), and the trial runs go on from it.
+    /// Without a state, the scales are those of its first steps.
+    pub fn adam(mut self, adam: Adam) -> Self {
+        self.0.optimizer.adam = Some(adam);
+        self
+    }
+
+    /// A factor P on the step size for each coordinate. The curvatures are then those of P^½HP^½,
+    /// and the gradient and its noise those of P^½g. Directions and distances stay in θ.
+    pub fn step_scales(mut self, step_scales: &[f64]) -> Self {
+        self.0.optimizer.step_scales = Some(step_scales.to_vec());
+        self
+    }
+
+    /// The most gradients of single samples to spend, from 1000 up. An exact product counts as two.
+    ///
+    /// Each stage has a share, and uses fewer samples if it must. The diagnosis then says what is
+    /// [still undecided](Diagnosis::undecided).
+    pub fn max_gradients(mut self, max_gradients: u64) -> Self {
+        self.0.budget.gradients = Some(max_gradients);
+        self
+    }
+
+    /// The time to spend, shared out as [`max_gradients`](Self::max_gradients) are. Once it binds,
+    /// the seed no longer fixes the result. A diagnosis takes about 200 gradients at the least.
+    pub fn max_time(mut self, max_time: Duration) -> Self {
+        self.0.budget.time = Some(max_time);
         self
     }
 
@@ -197,6 +263,11 @@ impl DiagnoserBuilder {
                 .map(|value| error::positive(name, value))
                 .transpose()?;
         }
+        it.optimizer.check()?;
+        if let Some(count) = it.budget.gradients {
+            let enough = count >= MIN_GRADIENTS;
+            error::require("max_gradients", count as f64, enough, "at least 1000")?;
+        }
         error::probability("failure_prob", it.failure_prob)?;
         let usable = (0.8..=0.999_999).contains(&it.level);
         error::require("level", it.level, usable, "between 0.8 and 0.999999")?;
@@ -205,7 +276,7 @@ impl DiagnoserBuilder {
             ("samples", it.samples, 4..=usize::MAX, "at least 4"),
             (
                 "lanczos_steps",
-                Some(it.lanczos_steps),
+                it.lanczos_steps,
                 1..=MAX_LANCZOS_STEPS,
                 "between 1 and 2000",
             ),

@@ -1,7 +1,9 @@
 use std::fmt;
 
 use super::curvature::Curvature;
+use super::exit::Basis;
 use super::gradient::Gradient;
+use super::optimizer::Recursion;
 use super::{Estimate, Exit};
 use crate::Region;
 use crate::linalg::Eigen;
@@ -29,6 +31,8 @@ pub enum Doubt {
     Gradient,
     /// The lowest curvature cannot be told from −τ.
     Curvature,
+    /// The gradient jumps, and the jumps hide the curvature or outweigh it.
+    Kinks,
 }
 
 impl fmt::Display for Verdict {
@@ -50,41 +54,75 @@ impl fmt::Display for Doubt {
             Self::NotConverged => "the search for the lowest curvature has not converged",
             Self::Gradient => "the gradient is too close to its threshold to call",
             Self::Curvature => "the lowest curvature is too close to that of a saddle to call",
+            Self::Kinks => "the loss has kinks, which keep its curvature from telling",
         })
     }
+}
+
+/// What jumps of the gradient did to the measurement of the curvature.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kinks {
+    NoneSeen,
+    /// The curvature is that between them.
+    Avoided,
+    /// That curvature is negative, but across them the loss was not seen to curve down.
+    Outweigh,
+    /// No difference fitted between them, so the curvature is not known.
+    TooClose,
 }
 
 /// Everything that was measured at a point.
 #[derive(Debug, Clone)]
 pub(super) struct Evidence {
     pub(super) step: f64,
+    pub(super) recursion: Recursion,
+    pub(super) is_scaled: bool,
+    pub(super) is_adam: bool,
     pub(super) tau: f64,
     pub(super) own_threshold: bool,
     pub(super) threshold: Estimate,
     pub(super) gradient: Gradient,
     pub(super) curvature: Curvature,
+    pub(super) direction: Vec<f64>,
+    pub(super) kinks: Kinks,
     pub(super) exit: Option<Exit>,
+    pub(super) gradients: u64,
+    pub(super) cut_short: bool,
 }
 
 impl Evidence {
     fn verdict(&self) -> Verdict {
         let (gradient, lowest) = (self.gradient.squared, self.curvature.lowest);
-        if self.step * self.curvature.radius() >= 2.0 || self.threshold.estimate.is_infinite() {
+        let strain = self.recursion.stability_step() * self.curvature.radius().estimate;
+        let is_saddle = lowest.upper <= -self.tau;
+        if self.kinks == Kinks::TooClose {
+            Verdict::Undecided(Doubt::Kinks)
+        } else if strain >= 2.0 || self.threshold.estimate.is_infinite() {
             Verdict::Undecided(Doubt::StepTooLarge)
         } else if self.gradient.is_noiseless() && !self.own_threshold {
             Verdict::Undecided(Doubt::NoNoise)
         } else if gradient.lower >= self.threshold.upper {
             Verdict::Decided(Region::LargeGradient)
-        } else if !self.curvature.converged(self.tau) {
+        } else if !is_saddle && !self.curvature.converged(self.tau) {
             Verdict::Undecided(Doubt::NotConverged)
         } else if gradient.upper >= self.threshold.lower {
             Verdict::Undecided(Doubt::Gradient)
-        } else if lowest.upper <= -self.tau {
-            Verdict::Decided(Region::StrictSaddle)
         } else if lowest.lower > -self.tau {
             Verdict::Decided(Region::SecondOrder)
+        } else if self.kinks == Kinks::Outweigh {
+            Verdict::Undecided(Doubt::Kinks)
+        } else if is_saddle {
+            Verdict::Decided(Region::StrictSaddle)
         } else {
             Verdict::Undecided(Doubt::Curvature)
+        }
+    }
+
+    /// `curvature`, with no limits if kinks kept it from being measured.
+    fn if_measured(&self, curvature: Estimate) -> Estimate {
+        match self.kinks {
+            Kinks::TooClose => Estimate::around(curvature.estimate, f64::INFINITY),
+            _ => curvature,
         }
     }
 }
@@ -143,9 +181,59 @@ impl Diagnosis {
     ///
     /// The estimate and the upper limit come from fresh samples, along [`direction`](Self::direction).
     /// The lower limit comes from the batch, less its sampling error and what the search may
-    /// have missed.
+    /// have missed. Among [kinks](Self::has_kinks), it is the curvature between them.
     pub fn lowest_curvature(&self) -> Estimate {
-        self.evidence.curvature.lowest
+        self.evidence.if_measured(self.evidence.curvature.lowest)
+    }
+
+    /// The highest eigenvalue of the Hessian. The estimate and the lower limit come from fresh
+    /// samples, and the upper limit from the batch.
+    pub fn highest_curvature(&self) -> Estimate {
+        self.evidence.if_measured(self.evidence.curvature.highest)
+    }
+
+    /// The lowest eigenvalue that the search found on its batch, which is biased downwards.
+    pub fn batch_curvature(&self) -> f64 {
+        self.evidence.curvature.spectrum.lowest[0].value
+    }
+
+    /// Whether a sample's gradient was seen to jump near the point, as that of a ReLU does.
+    pub fn has_kinks(&self) -> bool {
+        self.evidence.kinks != Kinks::NoneSeen
+    }
+
+    /// The gradients of single samples that were spent. An exact product counts as two.
+    pub fn gradients(&self) -> u64 {
+        self.evidence.gradients
+    }
+
+    /// What a budget left undecided, in words. It is empty if the budget sufficed.
+    pub fn undecided(&self) -> Vec<&'static str> {
+        let Evidence { curvature, tau, .. } = &self.evidence;
+        let is_rough = |exit: &Exit| match exit.timing.basis {
+            Basis::Runs { count, .. } | Basis::Model { count } => count < 9,
+            basis => matches!(basis, Basis::UncheckedLaw | Basis::UnmeasuredLaw),
+        };
+        let is_open = self.curvature_margin() == 0.0;
+        let questions = [
+            (
+                "whether the gradient is large",
+                self.gradient_margin() == 0.0,
+            ),
+            ("whether the curvature is that of a saddle", is_open),
+            (
+                "how low the curvature goes",
+                !is_open && !curvature.converged(*tau),
+            ),
+            (
+                "the range of the time to leave",
+                self.exit().is_some_and(is_rough),
+            ),
+        ];
+        let open = questions
+            .into_iter()
+            .filter(|it| it.1 && self.evidence.cut_short);
+        open.map(|it| it.0).collect()
     }
 
     /// τ: your own, or the default for this point.
@@ -161,12 +249,12 @@ impl Diagnosis {
 
     /// The unit vector of lowest curvature. Its sign means nothing.
     pub fn direction(&self) -> &[f64] {
-        self.evidence.curvature.direction()
+        &self.evidence.direction
     }
 
-    /// The local δ (10): the largest size of an eigenvalue of the batch's Hessian.
+    /// The local δ (10): the largest size of an eigenvalue of the Hessian, on fresh samples.
     pub fn gradient_lipschitz(&self) -> f64 {
-        self.evidence.curvature.radius()
+        self.evidence.curvature.radius().estimate
     }
 
     /// The local σ² (17): the total variance of one sample's gradient.

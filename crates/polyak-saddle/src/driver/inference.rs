@@ -1,7 +1,7 @@
 use std::fmt;
 
 use polyak_engine::{Bootstrap, Interval, IntervalKind, Settings, Sgd};
-use polyak_oracle::{Draw, HessianProduct};
+use polyak_oracle::Draw;
 use polyak_schedule::Polynomial;
 use rand::Rng;
 
@@ -33,7 +33,7 @@ pub struct Inference {
     recommended_steps: u64,
 }
 
-impl<O: Draw + HessianProduct> Search<'_, O> {
+impl<O: Draw> Search<'_, O> {
     /// Forks the replicas at the settled point.
     pub(super) fn infer(
         mut self,
@@ -53,7 +53,7 @@ impl<O: Draw + HessianProduct> Search<'_, O> {
         let schedule = Polynomial::new(self.driver.diagnoser.step * k0.powf(DECAY), k0, DECAY);
         let settings = Settings::new(schedule.map_err(Error::from)?).replicas(replicas);
         let settings = settings.seed(self.seeds.next_u64()).start(&start);
-        let mut sgd = Sgd::new(self.oracle, settings).map_err(Error::from)?;
+        let mut sgd = Sgd::new(self.given.oracle, settings).map_err(Error::from)?;
         sgd.run(steps)?;
 
         let bootstrap = sgd.bootstrap();

@@ -11,8 +11,8 @@ pub use escape::Escape;
 pub use inference::Inference;
 use search::Search;
 
-use crate::Diagnoser;
 use crate::error::{Error, RunError, require};
+use crate::{Diagnoser, Examination};
 
 /// Runs constant-step SGD until a [`Diagnoser`] certifies a second-order point.
 ///
@@ -26,8 +26,10 @@ pub struct Driver {
 }
 
 impl Driver {
-    /// A driver that judges points with `diagnoser`.
-    pub fn new(diagnoser: Diagnoser) -> Self {
+    /// A driver that judges points with `diagnoser`. It times no exits by trial runs, since its
+    /// own run goes on anyway.
+    pub fn new(mut diagnoser: Diagnoser) -> Self {
+        diagnoser.runs = 0;
         Self {
             diagnoser,
             max_steps: 1_000_000,
@@ -57,9 +59,9 @@ impl Driver {
     /// Runs from `start` until the verdict is M, or the steps are used up.
     ///
     /// # Errors
-    /// As for [`Diagnoser::diagnose`]; or if SGD diverges.
+    /// As for [`Diagnoser::diagnose`]; or if SGD diverges, or the diagnoser is not for plain SGD.
     pub fn escape<O: Draw>(&self, oracle: &O, start: &[f64]) -> Result<Escape, RunError<O::Error>> {
-        self.escape_with_hessian(&self.diagnoser.differences(oracle), start)
+        self.escape_with(self.diagnoser.examine(oracle), start)
     }
 
     /// As [`escape`](Self::escape), with the oracle's own Hessian products.
@@ -71,7 +73,15 @@ impl Driver {
         oracle: &O,
         start: &[f64],
     ) -> Result<Escape, RunError<O::Error>> {
-        let mut search = Search::new(self, oracle, start)?;
+        self.escape_with(self.diagnoser.examine(oracle).exact_products(), start)
+    }
+
+    fn escape_with<O: Draw>(
+        &self,
+        given: Examination<'_, O>,
+        start: &[f64],
+    ) -> Result<Escape, RunError<O::Error>> {
+        let mut search = Search::new(self, given, start)?;
         search.reach_second_order()?;
         Ok(search.escape)
     }
@@ -92,7 +102,7 @@ impl Driver {
         steps: u64,
         replicas: usize,
     ) -> Result<Inference, RunError<O::Error>> {
-        self.infer_with_hessian(&self.diagnoser.differences(oracle), start, steps, replicas)
+        self.infer_with(self.diagnoser.examine(oracle), start, steps, replicas)
     }
 
     /// As [`infer`](Self::infer), with the oracle's own Hessian products.
@@ -106,9 +116,20 @@ impl Driver {
         steps: u64,
         replicas: usize,
     ) -> Result<Inference, RunError<O::Error>> {
+        let given = self.diagnoser.examine(oracle).exact_products();
+        self.infer_with(given, start, steps, replicas)
+    }
+
+    fn infer_with<O: Draw>(
+        &self,
+        given: Examination<'_, O>,
+        start: &[f64],
+        steps: u64,
+        replicas: usize,
+    ) -> Result<Inference, RunError<O::Error>> {
         require("steps", steps as f64, steps > 0, "at least 1")?;
         require("replicas", replicas as f64, replicas >= 2, "at least 2")?;
-        let mut search = Search::new(self, oracle, start)?;
+        let mut search = Search::new(self, given, start)?;
         search.settle()?;
         search.infer(steps, replicas)
     }

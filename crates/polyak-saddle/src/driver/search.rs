@@ -1,7 +1,7 @@
 //! The driver's loop: run, diagnose, and run again.
 
 use polyak_engine::{Settings, Sgd};
-use polyak_oracle::{Draw, HessianProduct};
+use polyak_oracle::Draw;
 use polyak_schedule::{Averaging, Constant};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Dxsm;
@@ -10,30 +10,32 @@ use super::{Driver, Escape};
 use crate::diagnosis::Probe;
 use crate::error::{Error, RunError};
 use crate::methods::{Perturbation, Perturbed};
-use crate::{Diagnosis, Doubt, Region, Verdict};
+use crate::{Diagnosis, Doubt, Examination, Region, Verdict};
 
 /// How many relaxation times 1/(μλ) a run is given to settle. Half as many will do.
 const SETTLING: f64 = 20.0;
 
-pub(super) struct Search<'a, O> {
+pub(super) struct Search<'a, O: Draw> {
     pub(super) driver: &'a Driver,
-    pub(super) oracle: &'a O,
+    pub(super) given: Examination<'a, O>,
     pub(super) seeds: Pcg64Dxsm,
     pub(super) escape: Escape,
 }
 
-impl<'a, O: Draw + HessianProduct> Search<'a, O> {
+impl<'a, O: Draw> Search<'a, O> {
     pub(super) fn new(
         driver: &'a Driver,
-        oracle: &'a O,
+        given: Examination<'a, O>,
         start: &[f64],
     ) -> Result<Self, RunError<O::Error>> {
+        if !driver.diagnoser.optimizer.is_plain() {
+            return Err(Error::NotPlain.into());
+        }
         let mut seeds = Pcg64Dxsm::seed_from_u64(driver.diagnoser.seed);
-        let diagnosis =
-            Probe::new(&driver.diagnoser, oracle, start, seeds.next_u64())?.diagnose()?;
+        let diagnosis = Probe::new(given, start, seeds.next_u64())?.diagnose()?;
         Ok(Self {
             driver,
-            oracle,
+            given,
             seeds,
             escape: Escape::new(start.to_vec(), diagnosis),
         })
@@ -65,7 +67,7 @@ impl<'a, O: Draw + HessianProduct> Search<'a, O> {
             let settings = self
                 .constant_steps()?
                 .averaging(Averaging::burn_in(steps / 2));
-            let mut sgd = Sgd::new(self.oracle, settings).map_err(Error::from)?;
+            let mut sgd = Sgd::new(self.given.oracle, settings).map_err(Error::from)?;
             sgd.run(steps)?;
             self.arrive(sgd.average(), steps)?;
             let diagnosis = &self.escape.diagnosis;
@@ -82,12 +84,7 @@ impl<'a, O: Draw + HessianProduct> Search<'a, O> {
     where
         'a: 'b,
     {
-        Probe::new(
-            &self.driver.diagnoser,
-            self.oracle,
-            point,
-            self.seeds.next_u64(),
-        )
+        Probe::new(self.given, point, self.seeds.next_u64())
     }
 
     pub(super) fn no_basin(&self, diagnosis: &Diagnosis) -> Error {
@@ -105,9 +102,9 @@ impl<'a, O: Draw + HessianProduct> Search<'a, O> {
                 steps = steps.min(exit.injected_law().median().ceil() as u64).max(1);
                 let noise = Perturbation::directed(exit.direction(), exit.noise_to_inject())?;
                 self.escape.injections += 1;
-                last_iterate(Perturbed::new(self.oracle, noise)?, settings, steps)?
+                last_iterate(Perturbed::new(self.given.oracle, noise)?, settings, steps)?
             }
-            None => last_iterate(self.oracle, settings, steps)?,
+            None => last_iterate(self.given.oracle, settings, steps)?,
         };
         self.arrive(point, steps)
     }

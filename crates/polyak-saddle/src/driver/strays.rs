@@ -16,12 +16,12 @@ const SHARES: [f64; 4] = [0.3, 0.55, 0.8, 1.0];
 /// below its value at the start. All slopes share their samples, which cancels most of the noise.
 /// Moves along the `flat` directions are ignored.
 pub(super) fn beyond_a_ridge<O: Draw>(
-    mut probe: Probe<'_, O>,
+    probe: Probe<'_, O>,
     points: &[f64],
     flat: &[Vec<f64>],
     samples: usize,
 ) -> Result<Vec<bool>, RunError<O::Error>> {
-    let (oracle, centre) = (probe.oracle, probe.point);
+    let (oracle, centre) = (probe.given.oracle, probe.point);
     let dim = centre.len();
     let mut ways = points.to_vec();
     for way in ways.chunks_mut(dim) {

@@ -30,6 +30,14 @@ fn a_bad_setting_is_named_with_its_value() {
             "samples is 0, but must be at least 4",
         ),
         (
+            builder(0.1).momentum(1.0),
+            "momentum is 1, but must be at least 0 and below 1",
+        ),
+        (
+            builder(0.1).max_gradients(10),
+            "max_gradients is 10, but must be at least 1000",
+        ),
+        (
             builder(0.1).lanczos_steps(0),
             "lanczos_steps is 0, but must be between 1 and 2000",
         ),

@@ -3,7 +3,10 @@
 mod awkward;
 mod diagnosis;
 mod driver;
+mod effort;
+mod exits;
 mod guarantees;
+mod kinks;
 mod landscapes;
 mod many_dimensions;
 

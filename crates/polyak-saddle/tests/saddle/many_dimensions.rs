@@ -48,6 +48,7 @@ fn limits_on_the_gradient_hold_in_few_and_in_many_dimensions() {
                 .level(0.95)
                 .batch(2)
                 .samples(100)
+                .runs(0)
                 .seed(seed);
             let found = settings
                 .build()
@@ -82,6 +83,7 @@ fn a_hidden_negative_curvature_is_never_called_m() {
                 .tau(0.05)
                 .batch(2)
                 .samples(100)
+                .runs(0)
                 .seed(steps as u64);
             settings
                 .lanczos_steps(steps)
