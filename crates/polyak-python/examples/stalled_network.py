@@ -34,9 +34,9 @@ def gradient(thetas: Array, sample: tuple[Array, Array]) -> Array:
 
 
 def steps_to_leave(saddle: Array, way_out: polyak.Exit, rng: np.random.Generator) -> int:
-    """Run plain SGD until it has gone the exit's radius along the exit's direction."""
+    """Run plain SGD until it is the exit's radius away."""
     theta, steps = saddle.copy(), 0
-    while abs((theta - saddle) @ way_out.direction) < way_out.radius:
+    while np.linalg.norm(theta - saddle) < way_out.radius:
         theta -= STEP * gradient(theta[None], draw(rng))[0]
         steps += 1
     return steps

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
-from collections.abc import Callable
+import math
+import sys
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,6 +19,9 @@ from polyak._options import refuse_unknown
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+HessianProduct: TypeAlias = Callable[[Array, Any, Array], ArrayLike]
+Progress: TypeAlias = bool | Callable[[str], object] | None
 
 
 class Settings(TypedDict, total=False):
@@ -30,6 +36,19 @@ class Settings(TypedDict, total=False):
     gradient_threshold: float | None
     radius: float | None
     difference_step: float | None
+    runs: int | None
+    max_gradients: int | None
+    max_seconds: float | None
+
+
+class Adam(TypedDict, total=False):
+    """Adam's constants and state, under PyTorch's names. The last three go together."""
+
+    betas: tuple[float, float]
+    eps: float
+    step: int
+    exp_avg: ArrayLike
+    exp_avg_sq: ArrayLike
 
 
 class Estimate(NamedTuple):
@@ -38,6 +57,9 @@ class Estimate(NamedTuple):
     estimate: float
     lower: float
     upper: float
+
+
+_UNKNOWN = Estimate(math.nan, -math.inf, math.inf)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -58,6 +80,11 @@ class Diagnosis:
         noise_along_direction: Its variance along `direction`.
         exit: The way out, wherever a negative curvature is confirmed.
         next_step: What to do, in words.
+        highest_curvature: The Hessian's highest eigenvalue.
+        batch_curvature: Its lowest on the batch that was searched, which is biased downwards.
+        has_kinks: Whether the gradient was seen to jump. Curvatures are those between the jumps.
+        gradients: The gradients of single samples that were spent. An exact product counts as two.
+        undecided: What a budget left undecided, in words.
     """
 
     verdict: Literal["G", "H", "M", "undecided"]
@@ -73,6 +100,12 @@ class Diagnosis:
     exit: _polyak.Exit | None
     next_step: str
     _text: str
+    # Older pickles lack these, and so take the defaults.
+    highest_curvature: Estimate = _UNKNOWN
+    batch_curvature: float = math.nan
+    has_kinks: bool = False
+    gradients: int = 0
+    undecided: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
         return self._text
@@ -106,6 +139,13 @@ def diagnose(
     *,
     step: float,
     seed: int = 0,
+    momentum: float = 0,
+    nesterov: bool = False,
+    adam: bool | Adam = False,
+    step_scales: ArrayLike | None = None,
+    hessian_product: HessianProduct | None = None,
+    pool: Callable[[list[Any]], object] | None = None,
+    progress: Progress = None,
     **settings: Unpack[Settings],
 ) -> Diagnosis:
     """Tell a saddle from a slope or a minimum, from stochastic gradients alone.
@@ -118,6 +158,16 @@ def diagnose(
         point: The parameters, as one vector.
         step: The constant step size of your SGD.
         seed: The seed of `rng`, and of the search for the lowest curvature.
+        momentum: As PyTorch's: `v = momentum * v + g`, then `theta -= step * v`.
+        nesterov: Whether that momentum is Nesterov's.
+        adam: `True` for an Adam that has taken no step, or a dictionary with any of `betas` and
+            `eps`, and with its state in `step`, `exp_avg` and `exp_avg_sq`.
+        step_scales: A factor on `step` for each parameter.
+        hessian_product: `hessian_product(theta, sample, direction)` returns the sample's Hessian
+            times the vector `direction`. Without it, gradients are differenced.
+        pool: `pool(samples)` joins a list of samples into one whose gradient is the mean of
+            theirs, as `numpy.concatenate` does for mini-batches. It saves most of the calls.
+        progress: Whether to show a line of progress (on a terminal), or a function to give it to.
 
     Keyword Args:
         tau: A curvature of -tau or below makes a saddle strict (a hundredth of the largest).
@@ -129,10 +179,37 @@ def diagnose(
         gradient_threshold: The squared gradient that counts as large (from the step and noise).
         failure_prob: The probability in that threshold's formula (0.1).
         difference_step: The relative step of central differences (6e-6; 5e-3 for float32).
+        runs: The most trial runs that time the exit (99).
+        max_gradients: A budget of gradients. The result says what it left undecided.
+        max_seconds: A budget of time. Once it binds, the seed no longer fixes the result.
     """
     refuse_unknown(settings, Settings.__annotations__)
     problem = gradient, _seeded(draw, seed), vector("point", point)
-    return _diagnosis(_polyak.diagnose(*problem, step, {"seed": seed, **settings}))
+    given = {
+        "seed": seed,
+        "momentum": momentum,
+        "nesterov": nesterov,
+        "adam": _adam(adam),
+        "step_scales": None if step_scales is None else vector("step_scales", step_scales),
+        "hessian_product": hessian_product,
+        "pool": pool,
+        **settings,
+    }
+    return Diagnosis(**examine(*problem, step, given, progress))
+
+
+def examine(
+    gradient: Gradient,
+    draw: Callable[[], object],
+    point: Array,
+    step: float,
+    settings: Mapping[str, object],
+    progress: Progress,
+) -> dict[str, Any]:
+    """The fields of a `Diagnosis`."""
+    with _showing(progress) as show:
+        found = _polyak.diagnose(gradient, draw, point, step, {**settings, "progress": show})
+    return _fields(found)
 
 
 def escape(
@@ -144,6 +221,7 @@ def escape(
     seed: int = 0,
     max_steps: int | None = None,
     check_every: int | None = None,
+    hessian_product: HessianProduct | None = None,
     **settings: Unpack[Settings],
 ) -> Escape:
     """Run SGD from `start` until `diagnose` gives the verdict M, or for `max_steps` (a million).
@@ -154,15 +232,45 @@ def escape(
     refuse_unknown(settings, Settings.__annotations__)
     problem = gradient, _seeded(draw, seed), vector("start", start)
     given = {"seed": seed, "max_steps": max_steps, "check_every": check_every, **settings}
+    given["hessian_product"] = hessian_product
     point, steps, is_certified, text, diagnosis = _polyak.escape(*problem, step, given)
-    return Escape(point, steps, is_certified, _diagnosis(diagnosis), text)
+    return Escape(point, steps, is_certified, Diagnosis(**_fields(diagnosis)), text)
 
 
 def _seeded(draw: Callable[[np.random.Generator], object], seed: int) -> Callable[[], object]:
     return functools.partial(draw, np.random.default_rng(seed))
 
 
-def _diagnosis(fields: dict[str, Any]) -> Diagnosis:
-    for name in ("gradient_squared", "gradient_threshold", "lowest_curvature"):
-        fields[name] = Estimate(*fields[name])
-    return Diagnosis(_text=fields.pop("text"), **fields)
+def _adam(adam: bool | Adam) -> dict[str, object] | None:
+    if isinstance(adam, bool):
+        return {} if adam else None
+    refuse_unknown(adam, Adam.__annotations__)
+    state = [name for name in ("step", "exp_avg", "exp_avg_sq") if name in adam]
+    if not state:
+        return dict(adam)
+    if len(state) < 3:
+        raise ValueError(f"adam has only {' and '.join(state)} of step, exp_avg and exp_avg_sq")
+    first, second = vector("exp_avg", adam["exp_avg"]), vector("exp_avg_sq", adam["exp_avg_sq"])
+    return {**adam, "exp_avg": first, "exp_avg_sq": second}
+
+
+@contextlib.contextmanager
+def _showing(progress: Progress) -> Iterator[Callable[[str], object] | None]:
+    """The function that takes each line of progress. Ours writes them over one another."""
+    if progress is None:
+        progress = sys.stderr is not None and sys.stderr.isatty()
+    if callable(progress) or not progress:
+        yield progress or None
+        return
+    show = functools.partial(print, end="\r", file=sys.stderr, flush=True)
+    try:
+        yield lambda line: show(line.ljust(72))
+    finally:
+        show(" " * 72)
+
+
+def _fields(found: dict[str, Any]) -> dict[str, Any]:
+    for name in ("gradient_squared", "gradient_threshold", "lowest_curvature", "highest_curvature"):
+        found[name] = Estimate(*found[name])
+    found["_text"] = found.pop("text")
+    return {**found, "undecided": tuple(found["undecided"])}
