@@ -182,11 +182,13 @@ fn sniff(head: &[u8]) -> Option<u8> {
         .take_while(|&end| end <= SAMPLE_BYTES)
         .last();
     let sample = &head[..end.unwrap_or(head.len().min(SAMPLE_BYTES))];
-    let delimiter = csv_nose::Sniffer::new()
-        .sniff_bytes(sample)
-        .ok()?
-        .dialect
-        .delimiter;
+    // The sniffer uses rayon, and every thread of the global pool may be waiting for these rows.
+    let pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(1)
+        .build()
+        .ok()?;
+    let sniffed = pool.install(|| csv_nose::Sniffer::new().sniff_bytes(sample).ok())?;
+    let delimiter = sniffed.dialect.delimiter;
     delimiter.is_ascii().then_some(delimiter)
 }
 

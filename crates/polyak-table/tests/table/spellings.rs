@@ -68,6 +68,12 @@ fn other_separators() {
 }
 
 #[test]
+fn every_thread_of_the_global_pool_may_read_at_once() {
+    let rows = rayon::broadcast(|_| read(text(european()), FORMULA).counts.used());
+    assert_eq!(rows, vec![4; rayon::current_num_threads()]);
+}
+
+#[test]
 fn line_ends() {
     for end in ["\r\n", "\r", "\r\r\n"] {
         assert_clean(CLEAN.replace('\n', end));
