@@ -1,7 +1,7 @@
 //! Confidence sets from an estimate and its replicas.
 
 use numpy::{PyArray1, PyReadonlyArray2};
-use polyak_engine::IntervalKind;
+use polyak_engine::{Interval, IntervalKind};
 use pyo3::prelude::*;
 
 use crate::arrays::{self, Matrix, Vector};
@@ -19,6 +19,34 @@ impl Bootstrap {
     fn new(estimate: Vec<f64>, replicas: PyReadonlyArray2<f64>) -> Result<Self> {
         let replicas = replicas.as_array().iter().copied().collect();
         Ok(Self(polyak_engine::Bootstrap::new(estimate, replicas)?))
+    }
+
+    #[staticmethod]
+    fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        Ok(Self(polyak_engine::Bootstrap::from_bytes(bytes)?))
+    }
+
+    fn to_bytes(&self) -> Result<Vec<u8>> {
+        Ok(self.0.to_bytes()?)
+    }
+
+    /// Each warning's message and code.
+    fn warnings(&self, py: Python) -> Vec<(String, &'static str)> {
+        let found = py.detach(|| self.0.warnings());
+        found.iter().map(|it| (it.to_string(), it.code())).collect()
+    }
+
+    fn degrees_of_freedom(&self) -> f64 {
+        self.0.degrees_of_freedom()
+    }
+
+    fn anytime_intervals<'py>(
+        &self,
+        py: Python<'py>,
+        level: f64,
+        tightest_at: f64,
+    ) -> Result<Matrix<'py>> {
+        ends(py, &self.0.anytime_intervals(level, tightest_at)?)
     }
 
     fn estimate<'py>(&self, py: Python<'py>) -> Vector<'py> {
@@ -49,11 +77,7 @@ impl Bootstrap {
             (true, Some(_)) => return Err(Exception::value(ONE_KIND)),
             (false, kind) => self.0.intervals(level, parse(kind.unwrap_or("normal"))?)?,
         };
-        let ends: Vec<f64> = intervals
-            .iter()
-            .flat_map(|it| [it.lower, it.upper])
-            .collect();
-        Ok(arrays::rows(py, &ends, 2)?)
+        ends(py, &intervals)
     }
 
     fn map(&self, function: &Bound<PyAny>) -> Result<Self> {
@@ -72,13 +96,24 @@ impl Bootstrap {
     }
 }
 
+/// A row (lower, upper) for each interval.
+pub(crate) fn ends<'py>(py: Python<'py>, intervals: &[Interval]) -> Result<Matrix<'py>> {
+    let ends: Vec<[f64; 2]> = intervals.iter().map(|it| [it.lower, it.upper]).collect();
+    Ok(arrays::rows(py, ends.as_flattened(), 2)?)
+}
+
 fn parse(kind: &str) -> Result<IntervalKind> {
     match kind {
         "normal" => Ok(IntervalKind::Normal),
         "basic" => Ok(IntervalKind::Basic),
         "percentile" => Ok(IntervalKind::Percentile),
+        "anytime" => Ok(IntervalKind::Anytime),
+        "random-scaling" => Ok(IntervalKind::RandomScaling),
+        "batch-means" => Ok(IntervalKind::BatchMeans),
+        "plug-in" => Ok(IntervalKind::PlugIn),
         _ => Err(Exception::value(format!(
-            "interval is {kind:?}, but must be one of normal, basic, percentile"
+            "interval is {kind:?}, but must be one of normal, basic, percentile, anytime, \
+             random-scaling, batch-means, plug-in"
         ))),
     }
 }

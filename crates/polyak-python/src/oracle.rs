@@ -33,21 +33,44 @@ impl Oracle for Gradient {
             py.check_signals()?;
             let points = arrays::rows(py, thetas, self.dim)?;
             let returned = self.function.bind(py).call1((points, sample))?;
-            let gradients: PyArrayLikeDyn<f64, AllowTypeChange> = returned.extract()?;
-            let shape = [thetas.len() / self.dim, self.dim];
-            if gradients.shape() != shape {
-                return Err(wrong_shape(&returned, gradients.shape(), shape));
-            }
-            let gradients = gradients.as_array();
-            out.iter_mut()
-                .zip(&gradients)
-                .for_each(|(out, entry)| *out = *entry);
-            Ok(())
+            copy_rows(
+                "gradient",
+                &returned,
+                [thetas.len() / self.dim, self.dim],
+                out,
+            )
         })
     }
 }
 
-fn wrong_shape(returned: &Bound<PyAny>, found: &[usize], [points, dim]: [usize; 2]) -> PyErr {
+/// Copies the array that the user's function `name` returned, if it has this shape.
+pub(crate) fn copy_rows(
+    name: &str,
+    returned: &Bound<PyAny>,
+    shape: [usize; 2],
+    out: &mut [f64],
+) -> PyResult<()> {
+    let rows: PyArrayLikeDyn<f64, AllowTypeChange> = returned.extract()?;
+    if rows.shape() != shape {
+        return Err(wrong_shape(name, returned, rows.shape(), shape));
+    }
+    let rows = rows.as_array();
+    match rows.as_slice() {
+        Some(entries) => out.copy_from_slice(entries),
+        None => out
+            .iter_mut()
+            .zip(&rows)
+            .for_each(|(out, entry)| *out = *entry),
+    }
+    Ok(())
+}
+
+fn wrong_shape(
+    name: &str,
+    returned: &Bound<PyAny>,
+    found: &[usize],
+    [points, dim]: [usize; 2],
+) -> PyErr {
     let found = match found {
         [] => brief(returned),
         [length] => format!("an array of shape ({length},)"),
@@ -55,8 +78,8 @@ fn wrong_shape(returned: &Bound<PyAny>, found: &[usize], [points, dim]: [usize; 
         _ => format!("an array with {} axes", found.len()),
     };
     PyValueError::new_err(format!(
-        "gradient returned {found}, but must return one of shape ({points}, {dim}): \
-         a row for each row of its first argument"
+        "{name} returned {found}, but must return one of shape ({points}, {dim}): \
+         a row for each row that it was given"
     ))
 }
 

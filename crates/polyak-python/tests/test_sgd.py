@@ -29,6 +29,7 @@ def result(noise):
     return polyak.bootstrap(gradient, noise, [0, 0], schedule=SCHEDULE)
 
 
+@pytest.mark.filterwarnings("ignore::polyak.FitWarning")
 def test_the_main_path_is_the_recursion_with_one_call_a_step(noise):
     shapes, path = [], [np.array([1.0, -1.0])]
     for k, sample in enumerate(noise[:50], 1):

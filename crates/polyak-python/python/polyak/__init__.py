@@ -3,6 +3,7 @@
 - `fit` and `Stream` fit a regression to a table, and `polyak.dask.fit` to one on a cluster.
 - `estimate` fits your own gradient function with nothing to tune, and `gap` checks any estimate.
 - `bootstrap` and `Sgd` do so on a stream of samples, with steps of their own or yours.
+- `RandomScaling` and `BatchMeans` give intervals from the iterates of any other optimiser.
 - `diagnose` tells a saddle from a minimum, and `escape` runs SGD until it finds a minimum.
 - `sigma_n` and `sigma_infinity` give the covariance that averaged SGD should have, and
   `samples_needed` the samples that an interval of a wanted width needs.
@@ -11,9 +12,11 @@
 import importlib
 from typing import TYPE_CHECKING
 
+from polyak._arrays import StepRule
 from polyak._bootstrap import Bootstrap
 from polyak._estimate import MAX_DENSE, estimate, gap
 from polyak._fit import fit, load, merge
+from polyak._iterates import BatchMeans, RandomScaling
 from polyak._polyak import VERSION, Exit, Region
 from polyak._records import FitWarning, JointTest, Summary, Term
 from polyak._result import Fit
@@ -27,6 +30,7 @@ __version__: str = VERSION
 
 __all__ = [
     "MAX_DENSE",
+    "BatchMeans",
     "Bootstrap",
     "Diagnosis",
     "Escape",
@@ -35,9 +39,11 @@ __all__ = [
     "Fit",
     "FitWarning",
     "JointTest",
+    "RandomScaling",
     "Region",
     "Sgd",
     "Solution",
+    "StepRule",
     "Stream",
     "Summary",
     "Term",

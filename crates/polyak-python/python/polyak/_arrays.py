@@ -1,7 +1,7 @@
 """The arrays and functions that describe a user's own problem."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,6 +9,26 @@ from numpy.typing import ArrayLike, NDArray
 Array: TypeAlias = NDArray[np.float64]
 Gradient: TypeAlias = Callable[[Array, Any], ArrayLike]
 Schedule: TypeAlias = tuple[float, float, float]
+
+
+class StepRule(Protocol):
+    """Your own optimiser. The run keeps its states, saves them, and restores them if a step fails.
+
+    Attributes:
+        name: What a saved run knows the rule by.
+    """
+
+    name: str
+
+    def initial_state(self, dim: int) -> ArrayLike:
+        """One path's state before the first step: a vector of any length."""
+
+    def direct(self, step: int, gradients: Array, states: Array) -> ArrayLike:
+        """The directions of step number `step`, from 1. Update `states` in place.
+
+        All three arrays have a row for each path, which then moves by minus the step size times
+        its direction.
+        """
 
 
 def vector(name: str, values: ArrayLike) -> Array:

@@ -63,16 +63,23 @@ class Solution(Bootstrap):
         level: float | None = None,
         interval: Any = None,
         simultaneous: bool = False,
+        tightest_at: float | None = None,
     ) -> Array:
         """A row (lower, upper) for each coordinate, at the level 1 - `alpha` (0.95).
 
         The default interval is wider than the normal one where few rows or clusters decide. The
         other keywords are as for `Bootstrap`.
         """
-        if interval in (None, "normal") and not simultaneous:
+        if interval in (None, "normal") and not simultaneous and tightest_at is None:
             level = level_of(alpha, level)
             return self._solution.intervals(_LEVEL if level is None else level)
-        ends = super().conf_int(alpha, level=level, interval=interval, simultaneous=simultaneous)
+        ends = super().conf_int(
+            alpha,
+            level=level,
+            interval=interval,
+            simultaneous=simultaneous,
+            tightest_at=tightest_at,
+        )
         return np.where(self._withheld[:, None], np.nan, ends)
 
     def map(self, function: Callable[[Array], ArrayLike]) -> Solution:
