@@ -5,10 +5,12 @@ mod diagnosis;
 mod driver;
 mod effort;
 mod exits;
+mod formulas;
 mod guarantees;
 mod kinks;
 mod landscapes;
 mod many_dimensions;
+mod noise;
 
 use polyak_saddle::faer::Mat;
 use polyak_saddle::landscape::{Pca, Separable};
