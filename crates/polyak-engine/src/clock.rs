@@ -16,7 +16,7 @@ pub(crate) struct Time {
 /// Deals out step sizes and averaging weights.
 #[derive(Debug, Clone)]
 pub(crate) struct Clock<S> {
-    schedule: S,
+    pub(crate) schedule: S,
     pub(crate) averaging: Averaging,
     pub(crate) now: Time,
 }

@@ -175,6 +175,9 @@ impl<S: Schedule> Settings<S> {
         iterates.extend(replica_starts);
         require_bounded("a coordinate of the start", &iterates)?;
 
+        let checks = self
+            .checked
+            .then(|| Checks::new(dim, Some(&iterates[..dim])));
         let paths = Paths {
             dim,
             iterates,
@@ -184,7 +187,7 @@ impl<S: Schedule> Settings<S> {
             clock: Clock::new(self.schedule, self.averaging),
             multipliers: Multipliers::new(self.law, self.seed),
             paths,
-            checks: self.checked.then(|| Checks::new(dim)),
+            checks,
         };
         Ok((run, self.methods))
     }

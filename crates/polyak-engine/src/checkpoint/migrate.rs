@@ -41,7 +41,7 @@ impl TryFrom<v1::Checkpoint> for Checkpoint {
         // A run on an oracle begins to check itself from here. The kernel's may be a regression's,
         // which has checks of its own.
         if let Driver::Oracle(_) = checkpoint.driver {
-            checkpoint.checks = Some(Checks::new(checkpoint.dim()));
+            checkpoint.checks = Some(Checks::new(checkpoint.dim(), None));
         }
         Ok(checkpoint)
     }

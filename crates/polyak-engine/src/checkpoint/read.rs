@@ -244,6 +244,7 @@ fn checks(saved: v2::Checks, paths: &Paths) -> Result<Checks, Error> {
         })
     });
     Ok(Checks {
+        start: saved.start.map(|it| sized(it, dim)).transpose()?,
         keys: Keys::restored(
             saved.latest_key,
             saved.first_keys,

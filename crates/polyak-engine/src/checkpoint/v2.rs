@@ -158,6 +158,7 @@ pub(super) struct PlugIn {
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Checks {
+    pub(super) start: Option<Floats>,
     pub(super) latest_key: Option<u64>,
     pub(super) first_keys: Vec<u64>,
     pub(super) adjacent_keys: bool,

@@ -132,6 +132,7 @@ fn checks(checks: &Checks) -> v2::Checks {
         averages: floats(&it.averages),
     });
     v2::Checks {
+        start: checks.start.as_deref().map(floats),
         latest_key: checks.keys.latest,
         first_keys: checks.keys.first.clone(),
         adjacent_keys: checks.keys.adjacent,

@@ -13,7 +13,7 @@ const LIMIT: f64 = 0.3;
 
 impl Evidence {
     pub(super) fn long_clusters(&self) -> Option<Warning> {
-        let (iterates, dim) = (self.iterates.as_ref()?, self.dim);
+        let (iterates, dim) = (&self.iterates, self.dim);
         let length = self.checks.gradients.cluster_length();
         if self.replica_count() < 2 || length < 2.0 {
             return None;

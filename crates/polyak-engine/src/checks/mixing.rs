@@ -20,7 +20,7 @@ const MOST_DIMENSIONS: usize = 500;
 
 /// The replicas' centred averages over each half of the run, along one direction.
 #[derive(Clone)]
-struct Halves {
+pub(super) struct Halves {
     first: Vec<f64>,
     second: Vec<f64>,
 }
@@ -66,7 +66,7 @@ impl Evidence {
         })
     }
 
-    fn halves(&self, half: &Snapshot, j: usize) -> Halves {
+    pub(super) fn halves(&self, half: &Snapshot, j: usize) -> Halves {
         let first = half.centred_replicas(j, self.dim);
         let mut second = self.now.centred_replicas(j, self.dim);
         let later_weight = self.now.weight - half.weight;
@@ -84,7 +84,7 @@ impl Evidence {
 
 impl Halves {
     /// The slope of the second half on the first, and its standard error.
-    fn persistence(&self, freedom: f64) -> (f64, f64) {
+    pub(super) fn persistence(&self, freedom: f64) -> (f64, f64) {
         let Self { first, second } = self;
         let slope = dot(first, second) / dot(first, first);
         let residual = (dot(second, second) / dot(first, first) - slope * slope).max(0.0);

@@ -35,14 +35,17 @@ const FEWEST_STEPS: u64 = 32;
 /// What a run gathers for its checks.
 #[derive(Debug, Clone)]
 pub(crate) struct Checks {
+    /// θ₀, unless the run was resumed from a file that lacks it.
+    pub(crate) start: Option<Vec<f64>>,
     pub(crate) keys: Keys,
     pub(crate) gradients: GradientSums,
     pub(crate) history: Arc<History>,
 }
 
 impl Checks {
-    pub(crate) fn new(dim: usize) -> Self {
+    pub(crate) fn new(dim: usize, start: Option<&[f64]>) -> Self {
         Self {
+            start: start.map(Vec::from),
             keys: Keys::default(),
             gradients: GradientSums::new(dim),
             history: Arc::default(),
@@ -87,7 +90,8 @@ impl Checks {
             checks: self.clone(),
             dim: paths.dim,
             now: history::Snapshot::of(clock, paths),
-            iterates: self.keys.adjacent.then(|| paths.iterates.clone()),
+            iterates: paths.iterates.clone(),
+            step_sizes: drift::StepSizes::of(clock, &self.history.milestones),
             averaging: clock.averaging,
             dependence: state.and_then(|it| it.dependence.clone()),
             adam_decay: state.and_then(|it| it.optimizer.adam_decay()),
@@ -101,8 +105,9 @@ pub(crate) struct Evidence {
     checks: Checks,
     dim: usize,
     now: history::Snapshot,
-    /// Every path's latest iterate, if adjacent samples have shared a key.
-    iterates: Option<Vec<f64>>,
+    /// Every path's latest iterate.
+    iterates: Vec<f64>,
+    step_sizes: drift::StepSizes,
     averaging: Averaging,
     dependence: Option<Dependence>,
     /// Adam's β₂.

@@ -18,7 +18,7 @@ pub struct Warning {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Cause {
-    /// `drifting`: a longer burn-in would move the estimate by the measured standard errors.
+    /// `drifting`: the start still pulls the estimate, by the measured standard errors.
     Start,
     /// `drifting`: the late gradients' mean is the measured standard errors from zero.
     MeanGradient,
@@ -64,9 +64,8 @@ impl Warning {
         let percent = 100.0 * measured;
         match self.cause {
             Cause::Start => format!(
-                "The estimate is still drifting: {steps} more steps of burn-in would move \
-                 coordinate {j} by {measured:.1} standard errors, which is more than noise. \
-                 The intervals may be off centre."
+                "The estimate is still drifting away from its start, which pulls coordinate {j} by \
+                 an estimated {measured:.1} standard errors. The intervals may be off centre."
             ),
             Cause::MeanGradient => format!(
                 "The run has not reached a minimum: late in it, the mean gradient of coordinate {j} \

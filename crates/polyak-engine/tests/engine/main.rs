@@ -1,5 +1,6 @@
 //! The engine against naive loops, closed forms and itself.
 
+mod checks;
 mod confidence;
 mod dependent;
 mod kernel;
