@@ -121,12 +121,19 @@ fn widen(
     )
 }
 
-/// A multiple of `step` at which the loss's slope has halved, or changes sign.
-fn line_search(rows: &Subset, theta: &[f64], step: &[f64], first_slope: f64) -> Result<f64> {
+/// A multiple of `step` at which the loss's slope has halved, or changes sign to within the share
+/// `precision`.
+fn line_search(
+    rows: &Subset,
+    theta: &[f64],
+    step: &[f64],
+    first_slope: f64,
+    precision: f64,
+) -> Result<f64> {
     let (mut low, mut high, mut multiple) = (0.0, f64::INFINITY, 1.0);
     for _ in 0..MOST_TRIALS {
         let slope = dot(&rows.mean(&moved(theta, multiple, step))?, step);
-        if slope.abs() <= 0.5 * first_slope.abs() || high - low < 1e-9 * multiple {
+        if slope.abs() <= 0.5 * first_slope.abs() || high - low < precision * multiple {
             return Ok(if slope.is_finite() { multiple } else { low });
         }
         *(if slope < 0.0 { &mut low } else { &mut high }) = multiple;
@@ -171,6 +178,23 @@ fn measure(rows: &Subset, theta: Vec<f64>, mut stencil: Stencil) -> Result<(Mini
     Ok((minimum, leapt))
 }
 
+/// A short step down the whitened gradient.
+fn steepest(whitening: &Whitening, stencil: &Stencil, theta: &[f64], mean: &[f64]) -> Vec<f64> {
+    let pull = transposed_times(&whitening.basis, mean);
+    let down = times(&whitening.basis, &scaled(-1.0, &pull));
+    scaled(stencil.step(theta, &down), &down)
+}
+
+/// Where the loss is least down the gradient. No difference is of use on a kink that many rows share,
+/// as at a start of zero when many outcomes are zero, and this leaves it.
+pub(super) fn slide(rows: &Subset, theta: &[f64]) -> Result<Vec<f64>> {
+    let moments = Moments::new(rows, theta)?.ok_or(Obstacle::Unbounded)?;
+    let whitening = Whitening::new(rows, theta, &moments, moments.sizes())?;
+    let step = steepest(&whitening, &Stencil::default(), theta, &moments.mean);
+    let multiple = line_search(rows, theta, &step, 0.0, 0.1)?;
+    Ok(moved(theta, multiple, &step))
+}
+
 /// The point of least gap that steps on wide differences reach, and whether those leapt there.
 pub(super) fn approach(
     rows: &Subset,
@@ -202,19 +226,12 @@ pub(super) fn approach(
         }
         let step = match curvature.shape {
             Shape::Bowl if curvature.is_regular() => curvature.newton_step(&mean),
-            _ => {
-                let steepest = times(
-                    &whitening.basis,
-                    &scaled(-1.0, &transposed_times(&whitening.basis, &mean)),
-                );
-                scaled(stencil.step(&theta, &steepest), &steepest)
-            }
+            _ => steepest(whitening, stencil, &theta, &mean),
         };
-        theta = moved(
-            &theta,
-            line_search(rows, &theta, &step, dot(&mean, &step))?,
-            &step,
-        );
+        // Within a standard error the slope is a staircase, and it gains nothing to find a stair's edge.
+        let precision = if gap < 1.0 { 0.1 } else { 1e-9 };
+        let multiple = line_search(rows, &theta, &step, dot(&mean, &step), precision)?;
+        theta = moved(&theta, multiple, &step);
         mean = rows.mean(&theta)?;
         if gap > 3.0 && whitening.gap(rows, &mean) > 0.3 * gap {
             model = measure(rows, theta.clone(), model.stencil)?.0;

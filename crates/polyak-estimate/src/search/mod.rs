@@ -19,6 +19,7 @@ pub(crate) use self::step::{coast, escape};
 use self::newton::Newton;
 use crate::common::moved;
 use crate::curvature::{Curvature, Stencil};
+use crate::differences::first_step;
 use crate::error::{Error, Halt, Obstacle, Result};
 use crate::linalg::{normals, scaled, times, zip_with};
 use crate::sanity;
@@ -103,7 +104,10 @@ fn fit(rows: &Subset, start: &[f64], pilot: Option<Minimum>) -> Result<Minimum> 
         }
         Err(Halt::Estimate(Error::NoMinimum(Obstacle::Stalled))) => {
             let sizes = Moments::new(rows, &theta)?.ok_or(obstacle)?.sizes();
-            let reach = scaled(0.01, &moved(&theta, -1.0, start));
+            let reach = match theta == start {
+                true => vec![first_step(start, &vec![1.0; rows.dim]); rows.dim],
+                false => scaled(0.01, &moved(&theta, -1.0, start)),
+            };
             Err(if has_jumps(rows, &theta, &reach, &sizes)? {
                 Obstacle::Ties
             } else {
@@ -137,7 +141,16 @@ fn refit(rows: &Subset, start: &[f64], pilot: Minimum) -> Result<Minimum> {
 /// Short differences see no curvature between kinks, nor where a bounded gradient has levelled off
 /// far from the data. Wide ones do.
 fn rescue(rows: &Subset, start: &[f64], theta: Vec<f64>) -> Result<Minimum> {
-    let (wide, ties) = kinks::approach(rows, theta, Stencil::default())?;
+    let approach = |theta| kinks::approach(rows, theta, Stencil::default());
+    let (wide, ties) = match approach(theta.clone()) {
+        Err(halt @ Halt::Estimate(Error::NoMinimum(Obstacle::Stalled | Obstacle::Ties))) => {
+            match kinks::slide(rows, &theta).and_then(approach) {
+                Err(Halt::Estimate(Error::NoMinimum(_))) => Err(halt),
+                second => second,
+            }
+        }
+        first => first,
+    }?;
     if jumps_near(rows, &wide)? {
         return kinks::confirm(rows, wide, ties);
     }
