@@ -24,10 +24,10 @@ pub enum Error {
         /// The length that it must have.
         expected: usize,
     },
-    /// A gradient at the given θ is NaN or beyond 10¹⁵⁰.
+    /// A gradient at the given θ, or at a stream's estimate, is NaN or beyond 10¹⁵⁰.
     #[error(
-        "the gradient of row {row} is {value:e} in coordinate {coordinate} at the θ that was given, \
-         but must be finite and within ±1e150: look for a missing value in that row, or choose another θ"
+        "the gradient of row {row} is {value:e} in coordinate {coordinate}, but must be finite and \
+         within ±1e150: look for a missing value in that row, or for a θ outside the model's domain"
     )]
     #[non_exhaustive]
     NotFinite {
@@ -60,6 +60,12 @@ pub enum Error {
         /// The size of the mismatch.
         percent: f64,
     },
+    /// A stream of dependent samples was given a cluster.
+    #[error(
+        "`dependent` is on, so the samples take their weights from blocks in time, and can have no \
+         clusters: choose one of the two"
+    )]
+    DependentClusters,
     /// The search ended at no minimum.
     #[error("no minimum was found: {0}")]
     NoMinimum(Obstacle),
@@ -124,15 +130,6 @@ pub enum RunError<E> {
     /// This crate's.
     #[error(transparent)]
     Estimate(#[from] Error),
-}
-
-impl<E> From<polyak_engine::RunError<E>> for RunError<E> {
-    fn from(error: polyak_engine::RunError<E>) -> Self {
-        match error {
-            polyak_engine::RunError::Oracle(error) => Self::Oracle(error),
-            polyak_engine::RunError::Engine(error) => Self::Estimate(error.into()),
-        }
-    }
 }
 
 /// A [`RunError`] whose oracle's error waits elsewhere, so that the method is compiled only once.

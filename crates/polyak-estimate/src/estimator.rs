@@ -146,12 +146,6 @@ impl<'a> Estimator<'a> {
     fn check(&self, rows: &Subset, start: &[f64], estimated: usize) -> Result<(), Error> {
         require_vector("the start", start, rows.dim)?;
         require_more_rows(rows, estimated)?;
-        require(
-            "replicas",
-            self.replicas as f64,
-            self.replicas >= 2,
-            "at least 2",
-        )?;
         require_replicas(self.replicas, estimated)?;
         self.clusters.map_or(Ok(()), |labels| {
             require_length("the list of clusters", labels.len(), rows.len)?;
@@ -161,7 +155,7 @@ impl<'a> Estimator<'a> {
     }
 }
 
-pub(crate) fn require_dense(dim: usize) -> Result<(), Error> {
+fn require_dense(dim: usize) -> Result<(), Error> {
     let allowed = "at most 1000; past that, only chosen functions of them can be estimated";
     require(
         "the number of parameters",
@@ -175,8 +169,8 @@ pub(crate) fn require_replicas(replicas: usize, dim: usize) -> Result<(), Error>
     require(
         "replicas",
         replicas as f64,
-        replicas <= MAX_REPLICAS,
-        "at most 1000000",
+        (2..=MAX_REPLICAS).contains(&replicas),
+        "from 2 to 1000000",
     )?;
     let entries = replicas * dim;
     require(

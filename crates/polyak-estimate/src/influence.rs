@@ -3,13 +3,10 @@
 use faer::{Mat, MatRef};
 
 use crate::common::{Powers, add_scaled};
+use crate::deciding::Deciding;
 use crate::error::Result;
-use crate::linalg::{add_outer, as_columns, ratio, scaled};
+use crate::linalg::{add_outer, as_columns, scaled};
 use crate::subset::{Subset, add_rows};
-use crate::warning::Warning;
-
-/// With fewer rows or clusters deciding a coordinate, no widening can be trusted.
-const FEWEST_DECIDING: f64 = 2.5;
 
 /// One pass over the rows, in which each gradient g is turned into whitened noise Bᵀg and into an
 /// influence Rᵀg on each coordinate.
@@ -17,10 +14,7 @@ pub(crate) struct Influence {
     pub(crate) mean: Vec<f64>,
     /// If it was asked for: Σuuᵀ/n, with u the whitened noise of a row, or its sum over a cluster.
     pub(crate) noise: Mat<f64>,
-    /// Satterthwaite's count for each coordinate.
-    counts: Vec<f64>,
-    clustered: bool,
-    rows: f64,
+    pub(crate) deciding: Deciding,
 }
 
 impl Influence {
@@ -80,43 +74,10 @@ impl Influence {
                 }
             }
         }
-        // A coordinate that no row moves has nothing to be unsure of.
-        let deciding = |(&first, &second): (&f64, &f64)| {
-            if first > 0.0 {
-                ratio(first * first, second)
-            } else {
-                rows.count()
-            }
-        };
         Ok(Self {
             mean: scaled(rows.count().recip(), &sum),
             noise: noise / rows.count(),
-            counts: powers
-                .first
-                .iter()
-                .zip(&powers.second)
-                .map(deciding)
-                .collect(),
-            clustered: clusters.is_some(),
-            rows: rows.count(),
+            deciding: Deciding::new(&powers, clusters.is_some(), rows.count()),
         })
-    }
-
-    /// ν for each coordinate, so that its variance has about ν − 1 degrees of freedom. A row's
-    /// influence holds its own noise, so that Satterthwaite's rule gives twice the count. A cluster's
-    /// is a sum of absolute values, which has little.
-    pub(crate) fn effective_rows(&self) -> Vec<f64> {
-        let factor = if self.clustered { 1.0 } else { 2.0 };
-        self.counts
-            .iter()
-            .map(|count| (factor * count).min(self.rows).max(2.0))
-            .collect()
-    }
-
-    /// About the coordinates that are not `withheld` anyway.
-    pub(crate) fn warning(&self, withheld: &[bool]) -> Option<Warning> {
-        let few = |&j: &usize| self.counts[j] < FEWEST_DECIDING && !withheld[j];
-        let coordinates = Vec::from_iter((0..self.counts.len()).filter(few));
-        (!coordinates.is_empty()).then(|| Warning::few_deciding(coordinates, self.clustered))
     }
 }

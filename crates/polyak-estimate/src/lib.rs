@@ -3,6 +3,7 @@
 #[doc(hidden)]
 pub mod common;
 mod curvature;
+mod deciding;
 mod differences;
 mod error;
 mod estimator;
@@ -13,12 +14,16 @@ mod matrix_free;
 mod samples;
 mod sandwich;
 mod sanity;
+#[cfg(feature = "save")]
+mod saved;
 mod search;
 mod solution;
+mod stream;
 mod subset;
 mod undetermined;
 mod warning;
 mod whitening;
+mod widening;
 
 pub use error::{Error, Obstacle, RunError};
 pub use estimator::{Estimator, MAX_DENSE, estimate, gap};
@@ -27,4 +32,5 @@ pub use matrix_free::differentiate;
 pub use polyak_engine::{self as engine, oracle};
 pub use samples::Samples;
 pub use solution::Solution;
+pub use stream::{Stream, StreamSettings};
 pub use warning::Warning;

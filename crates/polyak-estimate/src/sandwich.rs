@@ -8,14 +8,13 @@ use crate::error::{Obstacle, Result};
 use crate::influence::Influence;
 use crate::linalg::{Eigen, ratio, symmetrised};
 use crate::search::{Minimum, granularity};
-use crate::solution::{Sandwich, Solution};
+use crate::solution::Solution;
 use crate::subset::Subset;
 use crate::warning::Warning;
+use crate::widening::Widening;
 
 /// A gap beyond this is reported.
 pub(crate) const GAP_LIMIT: f64 = 0.05;
-/// With fewer rows for each parameter, the sandwich is too small by more than can be allowed for.
-pub(crate) const ROWS_EACH: usize = 5;
 /// A curvature from K crossings of a kink adds this over K to 1/ν. A count of K has a relative
 /// variance of 1/K, and a standard error with ν degrees of freedom has one of 1/(2ν).
 const CROSSING_COST: f64 = 2.0;
@@ -66,7 +65,7 @@ pub(crate) fn solve(
         Some(_) => Eigen::new(&influence.noise)?.weighted(|value| value.max(0.0).sqrt()),
         None => Mat::identity(rank, rank),
     };
-    let mut effective_rows = influence.effective_rows();
+    let mut effective_rows = influence.deciding.effective_rows();
     if let Some(crossings) = crossings {
         effective_rows
             .iter_mut()
@@ -79,10 +78,7 @@ pub(crate) fn solve(
     let withheld = undetermined
         .as_ref()
         .map_or(vec![false; dim], |it| it.coordinates());
-    warnings.extend(match rows.len < ROWS_EACH * rank {
-        true => Some(Warning::few_rows(rows.len, rank, ROWS_EACH)),
-        false => influence.warning(&withheld),
-    });
+    warnings.extend(influence.deciding.warning(rank, &withheld));
 
     let linearisation = (rank == dim).then(|| {
         let dual = whitening.dual();
@@ -94,14 +90,11 @@ pub(crate) fn solve(
         };
         [jacobian, symmetrised(&(&noise * noise.transpose()))]
     });
-    let sandwich = Sandwich {
-        root: response * noise_root / rows.count().sqrt(),
-        effective_rows,
-        stretch: (rows.count() / (rows.count() - rank as f64 + 1.0)).sqrt(),
-    };
-    let solution = Solution::of_sandwich(theta, sandwich, replicas, seed)?;
+    let root = response * noise_root / rows.count().sqrt();
+    let widening = Widening::new(effective_rows, rows.count(), rank);
+    let solution = Solution::of_sandwich(theta, root, widening, replicas, seed)?;
     Ok(Solution {
-        gap: Some(gap),
+        gap,
         warnings,
         undetermined: minimum.undetermined,
         linearisation,

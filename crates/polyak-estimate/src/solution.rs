@@ -1,54 +1,36 @@
 use std::fmt;
 
 use faer::Mat;
-use polyak_engine::{Bootstrap, Interval, IntervalKind};
+use polyak_engine::{Bootstrap, Interval, IntervalKind, anytime_multiplier};
 
 use crate::common::{moved, multiplier};
 use crate::error::{Error, Result, require, require_length};
-use crate::linalg::{Eigen, as_columns, columns, largest, normals, ratio};
+use crate::linalg::{Eigen, as_columns, columns, normals};
 use crate::undetermined::Undetermined;
 use crate::warning::Warning;
+use crate::widening::Widening;
 
 /// An estimate with its errors, its gap and its warnings. It prints as a table.
 #[derive(Debug, Clone)]
 pub struct Solution {
     pub(crate) theta: Vec<f64>,
     pub(crate) bootstrap: Bootstrap,
-    pub(crate) widening: Option<Widening>,
-    pub(crate) gap: Option<f64>,
+    pub(crate) widening: Widening,
+    pub(crate) gap: f64,
     pub(crate) warnings: Vec<Warning>,
     pub(crate) undetermined: Option<Undetermined>,
     pub(crate) linearisation: Option<[Mat<f64>; 2]>,
 }
 
-/// What a sandwich's intervals allow for: that few rows may decide a coordinate, and that the fit
-/// has used some rows up. A stream's intervals are the engine's own.
-#[derive(Debug, Clone)]
-pub(crate) struct Widening {
-    effective_rows: Vec<f64>,
-    stretch: f64,
-}
-
-pub(crate) struct Sandwich {
-    /// L, where the covariance is LLᵀ.
-    pub(crate) root: Mat<f64>,
-    pub(crate) effective_rows: Vec<f64>,
-    pub(crate) stretch: f64,
-}
-
 impl Solution {
-    /// With normal replicas, whose own mean and covariance are exactly the estimate and the sandwich.
+    /// With normal replicas, whose own mean and covariance are exactly the estimate and root·rootᵀ.
     pub(crate) fn of_sandwich(
         estimate: Vec<f64>,
-        sandwich: Sandwich,
+        root: Mat<f64>,
+        widening: Widening,
         replicas: usize,
         seed: u64,
     ) -> Result<Self> {
-        let Sandwich {
-            root,
-            effective_rows,
-            stretch,
-        } = sandwich;
         let rank = root.ncols();
         let count = replicas.max(2 * rank);
         let mut draws = as_columns(&normals(seed, count * rank), count).to_owned();
@@ -61,27 +43,24 @@ impl Solution {
             scatter.weighted(|value| value.sqrt().recip()) * scatter.vectors.transpose();
         let deviations = root * whitening * draws.transpose();
         let replicas = columns(&deviations).flat_map(|deviation| moved(&estimate, 1.0, deviation));
-        Ok(Self {
-            widening: Some(Widening {
-                effective_rows,
-                stretch,
-            }),
-            ..Self::of_bootstrap(
-                Bootstrap::new(estimate.clone(), replicas.collect()).map_err(Error::from)?,
-            )
-        })
+        let replicas = replicas.collect();
+        Ok(Self::new(estimate, replicas, widening)?)
     }
 
-    pub(crate) fn of_bootstrap(bootstrap: Bootstrap) -> Self {
-        Self {
-            theta: bootstrap.estimate().to_vec(),
-            bootstrap,
-            widening: None,
-            gap: None,
+    pub(crate) fn new(
+        estimate: Vec<f64>,
+        replicas: Vec<f64>,
+        widening: Widening,
+    ) -> Result<Self, Error> {
+        Ok(Self {
+            theta: estimate.clone(),
+            bootstrap: widening.bootstrap(estimate, replicas)?,
+            widening,
+            gap: 0.0,
             warnings: Vec::new(),
             undetermined: None,
             linearisation: None,
-        }
+        })
     }
 
     /// The estimate: of θ, or of the functions that were asked for.
@@ -94,9 +73,9 @@ impl Solution {
         &self.theta
     }
 
-    /// The measured distance from the exact optimum, in standard errors. A stream has none, since its
-    /// samples cannot be read again.
-    pub fn gap(&self) -> Option<f64> {
+    /// The measured distance from the exact optimum, in standard errors. A stream cannot measure it
+    /// again, so it gives the length of its closing step, which overstates what remains.
+    pub fn gap(&self) -> f64 {
         self.gap
     }
 
@@ -132,26 +111,35 @@ impl Solution {
     /// estimate ± a multiple of the standard error, which grows where few rows or clusters decide.
     ///
     /// # Errors
-    /// Unless 0 < `level` < 1, or for a stream with fewer than two replicas.
+    /// Unless 0 < `level` < 1.
     pub fn intervals(&self, level: f64) -> Result<Vec<Option<Interval>>, Error> {
-        let plain = self.bootstrap.intervals(level, IntervalKind::Normal)?;
-        let Some(Widening {
-            effective_rows,
-            stretch,
-        }) = &self.widening
-        else {
-            return Ok(self.unless_withheld(plain));
-        };
+        IntervalKind::Normal.replicas_needed(level)?;
+        self.around(multiplier(level, f64::INFINITY))
+    }
+
+    /// Intervals that hold at every look at a growing stream at once, so that they may decide when to
+    /// stop. Choose `tightest_at`, a number of samples, before the first look, and keep it.
+    ///
+    /// # Errors
+    /// Unless 0 < `level` < 1, and `tightest_at` is positive and finite.
+    pub fn anytime_intervals(
+        &self,
+        level: f64,
+        tightest_at: f64,
+    ) -> Result<Vec<Option<Interval>>, Error> {
+        self.around(anytime_multiplier(level, self.widening.rows, tightest_at)?)
+    }
+
+    fn around(&self, z: f64) -> Result<Vec<Option<Interval>>, Error> {
         let errors = self.bootstrap.std_errors()?;
-        Ok(
-            self.unless_withheld(self.estimate().iter().enumerate().map(|(j, estimate)| {
-                let reach = errors[j] * stretch * multiplier(level, effective_rows[j]);
-                Interval {
-                    lower: estimate - reach,
-                    upper: estimate + reach,
-                }
-            })),
-        )
+        let interval = |(j, estimate): (usize, &f64)| {
+            let reach = errors[j] * self.widening.multiplier(z, j);
+            Interval {
+                lower: estimate - reach,
+                upper: estimate + reach,
+            }
+        };
+        Ok(self.unless_withheld(self.estimate().iter().enumerate().map(interval)))
     }
 
     /// The replicas, for the engine's bands, balls, ellipsoids and covariance. For rows that can be
@@ -174,7 +162,7 @@ impl Solution {
     /// G, the Jacobian of the mean gradient, and Σ_ξ, the covariance of a row's gradient, both at the
     /// estimate. With them `polyak-theory` says how many rows a wanted width needs.
     ///
-    /// `None` unless every direction has noise, and this is a fit of θ to rows that were at hand.
+    /// `None` unless every direction has noise, and this is a fit of θ itself.
     pub fn linearisation(&self) -> Option<(&Mat<f64>, &Mat<f64>)> {
         self.linearisation
             .as_ref()
@@ -205,7 +193,8 @@ impl Solution {
             .chunks_exact(self.bootstrap.dim())
             .map(&mut checked);
         let replicas = replicas.collect::<Result<Vec<_>, _>>()?.concat();
-        let bootstrap = Bootstrap::new(estimate, replicas)?;
+        let bootstrap = Bootstrap::new(estimate.clone(), replicas.clone())?;
+        let widening = self.widening.mapped(&self.bootstrap, &bootstrap);
         let undetermined = match &self.undetermined {
             Some(it) => {
                 let withheld =
@@ -216,49 +205,11 @@ impl Solution {
         };
         Ok(Self {
             theta: self.theta.clone(),
-            widening: self
-                .widening
-                .as_ref()
-                .map(|it| it.mapped(&self.bootstrap, &bootstrap)),
-            bootstrap,
             gap: self.gap,
             warnings: self.warnings.clone(),
             undetermined,
-            linearisation: None,
+            ..Self::new(estimate, replicas, widening)?
         })
-    }
-}
-
-impl Widening {
-    /// A function that shares ρ² of its variance with a coordinate has ρ⁴ of that one's 1/ν.
-    fn mapped(&self, old: &Bootstrap, new: &Bootstrap) -> Self {
-        let standardised = |of: &Bootstrap| {
-            let mut replicas = as_columns(of.replicas(), of.dim()).transpose().to_owned();
-            for (mut column, estimate) in replicas.col_iter_mut().zip(of.estimate()) {
-                column
-                    .as_mut()
-                    .iter_mut()
-                    .for_each(|value| *value -= estimate);
-                let length = column.norm_l2();
-                column
-                    .iter_mut()
-                    .for_each(|value| *value = ratio(*value, length));
-            }
-            replicas
-        };
-        let correlations = standardised(old).transpose() * standardised(new);
-        let most = largest(self.effective_rows.iter().copied());
-        let effective = |correlations: &[f64]| {
-            let shares = correlations
-                .iter()
-                .zip(&self.effective_rows)
-                .map(|(rho, rows)| rho.powi(4) / rows);
-            largest(shares).recip().clamp(2.0, most.max(2.0))
-        };
-        Self {
-            effective_rows: columns(&correlations).map(effective).collect(),
-            stretch: self.stretch,
-        }
     }
 }
 
@@ -289,13 +240,11 @@ impl fmt::Display for Solution {
                 write!(f, " {cell:>12}")?;
             }
         }
-        if let Some(gap) = self.gap {
-            let gap = (100.0 * gap).ceil().max(1.0) / 100.0;
-            write!(
-                f,
-                "\n\nGap: within {gap} standard errors of the exact optimum"
-            )?;
-        }
+        let gap = (100.0 * self.gap).ceil().max(1.0) / 100.0;
+        write!(
+            f,
+            "\n\nGap: within {gap} standard errors of the exact optimum"
+        )?;
         (self.warnings.iter())
             .try_for_each(|warning| write!(f, "\nWarning ({}): {warning}", warning.code()))
     }

@@ -1,24 +1,33 @@
 use std::fmt;
 
+use polyak_engine::Cause;
+
 use crate::undetermined::{Lack, Undetermined};
 
 /// The most coordinates that a message lists.
 const MOST_NAMED: usize = 8;
 
+/// A stream starts from an exact fit, so its drift can only come from samples that change. Noise alone
+/// gives a drift of up to √2 standard errors in root mean square, and this is 3.5 times as much.
+const LEAST_DRIFT: f64 = 5.0;
+
+const UNLIKE_THE_PILOT: &str = "The later samples are unlike the first: shuffle them, look for \
+                                outliers, or fit them as rows that can be read again.";
+
 /// Something about a fit that bears on its numbers. It prints what was measured, what that means,
 /// and what to change.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Warning {
-    code: &'static str,
+    code: String,
     coordinates: Vec<usize>,
     message: String,
 }
 
 impl Warning {
     /// The cause: `flat`, `separation`, `single-row`, `perfect-fit`, `not-converged`, `few-rows`
-    /// or `few-clusters`; and for a stream also `unseen` and the engine's codes.
-    pub fn code(&self) -> &'static str {
-        self.code
+    /// or `few-clusters`; and for a stream also [the engine's codes](polyak_engine::Warning::code).
+    pub fn code(&self) -> &str {
+        &self.code
     }
 
     /// The coordinates that it concerns, from 0, or none if it concerns all.
@@ -26,9 +35,9 @@ impl Warning {
         &self.coordinates
     }
 
-    pub(crate) fn new(code: &'static str, coordinates: Vec<usize>, message: String) -> Self {
+    pub(crate) fn new(code: impl Into<String>, coordinates: Vec<usize>, message: String) -> Self {
         Self {
-            code,
+            code: code.into(),
             coordinates,
             message,
         }
@@ -71,6 +80,40 @@ impl Warning {
             ),
         };
         Self::new(code, coordinates, message)
+    }
+
+    /// The same, where only the first `pilot` of a stream's `samples` were asked.
+    pub(crate) fn in_pilot(mut self, pilot: u64, samples: u64) -> Self {
+        if samples > pilot {
+            self.message += &format!(
+                " This was judged on the first {pilot} samples. If later ones differ, shuffle them, \
+                 or fit them as rows that can be read again."
+            );
+        }
+        self
+    }
+
+    /// What the engine found in a stream, whose user has no steps to change.
+    pub(crate) fn of_engine(warning: &polyak_engine::Warning) -> Option<Self> {
+        let remedy = match warning.cause {
+            // A stream this short is an exact fit, with a warning of its own for too few rows.
+            Cause::TooFewSteps => return None,
+            Cause::Start if warning.measured < LEAST_DRIFT => return None,
+            Cause::Correlation | Cause::LongClusters | Cause::ShortBlocks => warning.remedy(),
+            _ => UNLIKE_THE_PILOT,
+        };
+        let message = format!("{} {remedy}", warning.finding());
+        Some(Self::new(warning.code(), vec![warning.coordinate], message))
+    }
+
+    /// A stream's closing step was long.
+    pub(crate) fn far_from_paths(gap: f64, limit: f64) -> Self {
+        let message = format!(
+            "The steps ended {gap:.1} standard errors from the samples' optimum, where {limit} is \
+             allowed. One Newton step has closed that gap, but the intervals may still be off. \
+             {UNLIKE_THE_PILOT}"
+        );
+        Self::new("not-converged", Vec::new(), message)
     }
 
     /// Conjugate gradients found no answer for these functions.

@@ -2,6 +2,7 @@
 
 mod rows;
 mod solution;
+mod stream;
 
 use numpy::{PyArray1, PyReadonlyArray1};
 use polyak_estimate::{Error, Estimator, RunError};
@@ -66,6 +67,11 @@ fn max_dense() -> usize {
     polyak_estimate::MAX_DENSE
 }
 
+#[pyfunction]
+fn anytime_samples() -> f64 {
+    polyak_engine::ANYTIME_SAMPLES
+}
+
 impl From<Error> for Exception {
     fn from(error: Error) -> Self {
         match error {
@@ -86,9 +92,11 @@ impl From<RunError<PyErr>> for Exception {
 }
 
 pub(crate) fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(anytime_samples, module)?)?;
     module.add_function(wrap_pyfunction!(differentiate, module)?)?;
     module.add_function(wrap_pyfunction!(estimate, module)?)?;
     module.add_function(wrap_pyfunction!(gap, module)?)?;
     module.add_function(wrap_pyfunction!(max_dense, module)?)?;
+    module.add_class::<stream::TunedSgd>()?;
     module.add_class::<Solution>()
 }

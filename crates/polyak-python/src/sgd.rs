@@ -15,16 +15,9 @@ use pyo3::{PyTraverseError, PyVisit};
 use crate::arrays::Vector;
 use crate::bootstrap::Bootstrap;
 use crate::error::Result;
-use crate::keywords::{self, Argument, Keywords, argument};
+use crate::keywords::{self, Keywords, argument};
 use crate::oracle::Gradient;
 use rule::{Failure, OwnRule};
-
-#[derive(FromPyObject)]
-struct Flag(bool);
-
-impl Argument for Flag {
-    const ALLOWED: &str = "True or False";
-}
 
 #[pyclass(module = "polyak._polyak")]
 pub(crate) struct Sgd {
@@ -61,10 +54,10 @@ impl Sgd {
         it = given.apply(it, "burn_in", |it, first| {
             it.averaging(Averaging::burn_in(first))
         })?;
-        if let Some(Flag(true)) = given.get("dependent")? {
+        if let Some(true) = given.get("dependent")? {
             it = it.dependent();
         }
-        if let Some(Flag(true)) = given.get("plug_in")? {
+        if let Some(true) = given.get("plug_in")? {
             it = it.plug_in();
         }
         // At γ = 1 the batches cannot grow, and such a run simply has no batch means.

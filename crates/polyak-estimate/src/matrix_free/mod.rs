@@ -10,16 +10,18 @@ use faer::Mat;
 
 use self::conjugate::{Hessian, Solved};
 use crate::common::dot;
+use crate::deciding::ROWS_EACH;
 use crate::error::{Obstacle, Result};
 use crate::influence::Influence;
 use crate::linalg::{Eigen, from_columns, largest, norm, normals, ratio, scaled, zip_with};
-use crate::sandwich::{GAP_LIMIT, ROWS_EACH};
+use crate::sandwich::GAP_LIMIT;
 use crate::search::{escape, has_jumps};
-use crate::solution::{Sandwich, Solution};
+use crate::solution::Solution;
 use crate::subset::Subset;
 use crate::undetermined::{Lack, Undetermined};
 use crate::warning::Warning;
 use crate::whitening::Precision;
+use crate::widening::Widening;
 use crate::{Estimator, sanity};
 
 const MOST_ESCAPES: usize = 10;
@@ -130,24 +132,16 @@ pub(crate) fn solve(
     );
     let mut warnings = Vec::from_iter(undetermined.iter().map(|_| Warning::unsolved(&withheld)));
     warnings.extend((gap > GAP_LIMIT).then(|| Warning::not_converged(gap, GAP_LIMIT)));
-    let crowded = rows.len < ROWS_EACH * rows.dim;
-    warnings.extend(match crowded {
-        true => Some(Warning::few_rows(rows.len, rows.dim, ROWS_EACH)),
-        false => influence.warning(&withheld),
-    });
-    let used_up = rows.dim.min(rows.len / ROWS_EACH) as f64;
-    let sandwich = Sandwich {
-        root: Mat::from_fn(count, count, |k, l| lengths[k] * root[(k, l)]),
-        effective_rows: influence.effective_rows(),
-        stretch: (rows.count() / (rows.count() - used_up + 1.0))
-            .sqrt()
-            .max(1.0),
-    };
+    warnings.extend(influence.deciding.warning(rows.dim, &withheld));
+    let used_up = rows.dim.min(rows.len / ROWS_EACH);
+    let widening = Widening::new(influence.deciding.effective_rows(), rows.count(), used_up);
+    let root = Mat::from_fn(count, count, |k, l| lengths[k] * root[(k, l)]);
     let values = functions.iter().map(|(value, _)| *value).collect();
-    let solution = Solution::of_sandwich(values, sandwich, estimator.replicas, estimator.seed)?;
+    let solution =
+        Solution::of_sandwich(values, root, widening, estimator.replicas, estimator.seed)?;
     Ok(Solution {
         theta: minimum.theta,
-        gap: Some(gap),
+        gap,
         warnings,
         undetermined,
         ..solution

@@ -43,7 +43,8 @@ class Rows:
         labels = np.asarray(cluster)
         if labels.shape != (self.count,):
             raise ValueError(
-                f"cluster has the shape {labels.shape}, but must be a label for each of {self.count} rows"
+                f"cluster has the shape {labels.shape}, but must be a label for each of "
+                f"{self.count} rows"
             )
         if labels.dtype == object:
             numbers: dict[object, int] = {}

@@ -17,6 +17,7 @@ from polyak._bootstrap import Bootstrap
 from polyak._data import existing
 from polyak._options import Path
 from polyak._records import FitWarning
+from polyak._solution import Solution
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -27,10 +28,13 @@ Optimizer: TypeAlias = Literal["sgd", "momentum", "adagrad", "adam"] | StepRule
 class Sgd:
     """Averaged SGD, with bootstrap replicas that see the same samples under random weights.
 
+    With no `schedule` the run tunes itself on its first samples, and its result is a `Solution`.
+    The keywords from `burn_in` on are for a run with one.
+
     Args:
         gradient: `gradient(thetas, sample)` is called once a step. `thetas` has one row for the
-            main path and one for each replica, and `dependent` and `plug_in` add more. It returns
-            the sample's gradient at each row.
+            main path and one for each replica, and the run may add more. It returns the sample's
+            gradient at each row.
         start: The first iterate.
         schedule: `(c0, k0, gamma)`, for the steps c0/(k0 + k)**gamma from k = 1. The theory
             asks for gamma between 1/2 and 1.
@@ -46,12 +50,14 @@ class Sgd:
         batch_length: The length of equal batches for batch means. By default they grow.
     """
 
+    _sgd: _polyak.Sgd | _polyak.TunedSgd
+
     def __init__(
         self,
         gradient: Gradient,
         start: ArrayLike,
         *,
-        schedule: Schedule,
+        schedule: Schedule | None = None,
         replicas: int = 1000,
         seed: int = 0,
         dependent: bool = False,
@@ -75,7 +81,14 @@ class Sgd:
             "plug_in": plug_in,
             "batch_length": batch_length,
         }
-        self._sgd = _polyak.Sgd(gradient, vector("start", start), schedule, common | by_hand)
+        first = vector("start", start)
+        if schedule is not None:
+            self._sgd = _polyak.Sgd(gradient, first, schedule, common | by_hand)
+            return
+        for name, value in by_hand.items():
+            if isinstance(value, np.ndarray) or value not in (None, 0, "sgd"):
+                raise ValueError(f"{name} needs a schedule: without one, the run tunes itself")
+        self._sgd = _polyak.TunedSgd(gradient, first, common)
 
     @classmethod
     def load(
@@ -83,17 +96,20 @@ class Sgd:
         path: Path,
         gradient: Gradient,
         *,
-        schedule: Schedule,
+        schedule: Schedule | None = None,
         optimizer: StepRule | None = None,
     ) -> Self:
         """Go on from a file that `save` wrote, with the bits of an unbroken run.
 
-        Give the schedule again, and the optimizer if it is your own. The file holds the rest.
+        Give any schedule again, and the optimizer if it is your own. The file holds the rest.
         """
         if isinstance(optimizer, str):
             raise TypeError("the file names its optimizer: give one only if it is your own")
         sgd = cls.__new__(cls)
-        sgd._sgd = _polyak.Sgd.load(existing(path), gradient, schedule, optimizer)
+        if schedule is None:
+            sgd._sgd = _polyak.TunedSgd.load(existing(path), gradient)
+        else:
+            sgd._sgd = _polyak.Sgd.load(existing(path), gradient, schedule, optimizer)
         return sgd
 
     def update(self, samples: Iterable[object], clusters: Iterable[int] | None = None) -> Self:
@@ -106,13 +122,18 @@ class Sgd:
         An exception from `gradient` comes back unchanged, and divergence is an
         `ArithmeticError`. Either way the steps before the failed one stand.
         """
-        if clusters is None:
-            for sample in samples:
-                self._sgd.push(sample)
-        else:
-            for sample, cluster in zip(samples, clusters, strict=True):
-                self._sgd.push_keyed(sample, cluster)
+        with self._trials_unreported():
+            if clusters is None:
+                for sample in samples:
+                    self._sgd.push(sample)
+            else:
+                for sample, cluster in zip(samples, clusters, strict=True):
+                    self._sgd.push_keyed(sample, cluster)
         return self
+
+    def _trials_unreported(self) -> np.errstate:
+        """A pilot's search tries points at which a gradient overflows, and expects it to."""
+        return np.errstate(all="ignore" if isinstance(self._sgd, _polyak.TunedSgd) else None)
 
     def run_epochs(
         self, rows: Iterable[object], epochs: int, clusters: Iterable[int] | None = None
@@ -122,6 +143,11 @@ class Sgd:
         A row, or its cluster, has the same weights in every pass. So the intervals keep the data's
         uncertainty, where calling `update` again would shrink them with each pass.
         """
+        if isinstance(self._sgd, _polyak.TunedSgd):
+            raise ValueError(
+                "epochs need a schedule. With nothing to tune, `polyak.estimate` fits rows that "
+                "can be read again"
+            )
         if operator.index(epochs) < 1:
             raise ValueError(f"epochs is {epochs}, but must be at least 1")
         held: Any = rows if isinstance(rows, Sequence | np.ndarray) else list(rows)
@@ -138,8 +164,12 @@ class Sgd:
         return self._result()
 
     def _result(self) -> Bootstrap:
-        compiled = self._sgd.bootstrap()
-        result = Bootstrap(compiled, [FitWarning(*found) for found in compiled.warnings()])
+        if isinstance(self._sgd, _polyak.TunedSgd):
+            with self._trials_unreported():
+                result: Bootstrap = Solution(self._sgd.solution())
+        else:
+            compiled = self._sgd.bootstrap()
+            result = Bootstrap(compiled, [FitWarning(*found) for found in compiled.warnings()])
         for warning in result.warnings:
             warnings.warn(warning, stacklevel=3)
         return result
@@ -155,7 +185,10 @@ class Sgd:
         return self._sgd.iterate
 
     def save(self, path: Path) -> None:
-        """Write everything but the gradient and the schedule, atomically."""
+        """Write everything but the gradient and the schedule, atomically.
+
+        While a run with no schedule holds its first samples, the file holds them too.
+        """
         self._sgd.save(os.path.expanduser(path))
 
     def __repr__(self) -> str:
@@ -167,7 +200,7 @@ def bootstrap(
     samples: Iterable[object],
     start: ArrayLike,
     *,
-    schedule: Schedule,
+    schedule: Schedule | None = None,
     replicas: int = 1000,
     seed: int = 0,
     dependent: bool = False,
@@ -183,6 +216,7 @@ def bootstrap(
 ) -> Bootstrap:
     """Run `Sgd` once over `samples`, or for so many `epochs`, and return its result.
 
+    With no `schedule` the run tunes itself, and the result is a `Solution`.
     For one pass the samples must be in random order, unless they are declared `dependent`.
     """
     sgd = Sgd(

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import html
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from polyak import _polyak
 from polyak._arrays import Array
-from polyak._bootstrap import _LEVEL, Bootstrap
-from polyak._options import level_of
+from polyak._bootstrap import _LEVEL, Bootstrap, IntervalKind, chosen_level
 from polyak._records import FitWarning, Summary
 
 
@@ -23,7 +21,8 @@ class Solution(Bootstrap):
     why. It can be pickled.
 
     Attributes:
-        gap: The measured distance from the exact optimum, in standard errors. NaN for a stream.
+        gap: The measured distance from the exact optimum, in standard errors. For a stream it is
+            the length of the closing step, which overstates what remains.
         warnings: What bears on the numbers. Each has a `code`, and `terms` that name coordinates.
     """
 
@@ -61,24 +60,25 @@ class Solution(Bootstrap):
         alpha: float | None = None,
         *,
         level: float | None = None,
-        interval: Any = None,
+        interval: IntervalKind | None = None,
         simultaneous: bool = False,
         tightest_at: float | None = None,
     ) -> Array:
         """A row (lower, upper) for each coordinate, at the level 1 - `alpha` (0.95).
 
         The default interval is wider than the normal one where few rows or clusters decide. The
-        other keywords are as for `Bootstrap`.
+        other keywords are as for `Bootstrap`, but the intervals from iterates need a schedule.
         """
+        level = chosen_level(alpha, level)
+        if interval in ("random-scaling", "batch-means", "plug-in"):
+            raise ValueError(f"the {interval} interval needs a run with a schedule")
+        if interval == "anytime" and not simultaneous:
+            samples = _polyak.anytime_samples() if tightest_at is None else tightest_at
+            return self._solution.intervals(level, samples)
         if interval in (None, "normal") and not simultaneous and tightest_at is None:
-            level = level_of(alpha, level)
-            return self._solution.intervals(_LEVEL if level is None else level)
+            return self._solution.intervals(level, None)
         ends = super().conf_int(
-            alpha,
-            level=level,
-            interval=interval,
-            simultaneous=simultaneous,
-            tightest_at=tightest_at,
+            level=level, interval=interval, simultaneous=simultaneous, tightest_at=tightest_at
         )
         return np.where(self._withheld[:, None], np.nan, ends)
 
@@ -113,8 +113,8 @@ class Solution(Bootstrap):
         matrices = self._solution.linearisation()
         if matrices is None:
             raise AttributeError(
-                "only a fit of theta to rows at hand, with noise in every direction, has a "
-                "Hessian and a noise covariance"
+                "only a fit of theta itself, with noise in every direction, has a Hessian and a "
+                "noise covariance"
             )
         return matrices
 
@@ -122,6 +122,9 @@ class Solution(Bootstrap):
         """A table of the estimates and their 95% intervals, with the gap and the warnings."""
         table = self._solution.table()
         return Summary(table, f"<pre>{html.escape(table)}</pre>")
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Solution, (self._solution,)
 
     def __repr__(self) -> str:
         return self._solution.table()

@@ -12,6 +12,15 @@ pub(super) struct Solution(pub(super) polyak_estimate::Solution);
 
 #[pymethods]
 impl Solution {
+    #[new]
+    fn new(saved: &[u8]) -> Result<Self> {
+        Ok(Self(polyak_estimate::Solution::from_bytes(saved)?))
+    }
+
+    fn __getnewargs__(&self) -> Result<(Vec<u8>,)> {
+        Ok((self.0.to_bytes()?,))
+    }
+
     fn bootstrap(&self) -> Bootstrap {
         Bootstrap(self.0.unchecked_bootstrap().clone())
     }
@@ -29,7 +38,7 @@ impl Solution {
     }
 
     fn gap(&self) -> f64 {
-        self.0.gap().unwrap_or(f64::NAN)
+        self.0.gap()
     }
 
     /// Each one's message, code and coordinates.
@@ -40,8 +49,18 @@ impl Solution {
             .collect()
     }
 
-    fn intervals<'py>(&self, py: Python<'py>, level: f64) -> Result<Matrix<'py>> {
-        let intervals = self.0.intervals(level)?.into_iter();
+    /// With `tightest_at`, they hold at every look.
+    fn intervals<'py>(
+        &self,
+        py: Python<'py>,
+        level: f64,
+        tightest_at: Option<f64>,
+    ) -> Result<Matrix<'py>> {
+        let intervals = match tightest_at {
+            Some(samples) => self.0.anytime_intervals(level, samples),
+            None => self.0.intervals(level),
+        };
+        let intervals = intervals?.into_iter();
         let ends = intervals.flat_map(|it| it.map_or([f64::NAN; 2], |it| [it.lower, it.upper]));
         Ok(arrays::rows(py, &Vec::from_iter(ends), 2)?)
     }
