@@ -9,6 +9,7 @@ mod one_step;
 mod paths;
 mod runs;
 mod section_iv;
+mod tied;
 mod verdicts;
 
 use crate::Claim;
@@ -20,6 +21,7 @@ pub(crate) fn claims() -> Vec<Claim> {
         deviation::claims(),
         descent::claims(),
         exit_time::claims(),
+        tied::claims(),
         section_iv::claims(),
         verdicts::claims(),
         coverage::claims(),
