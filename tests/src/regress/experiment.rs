@@ -142,8 +142,8 @@ impl Experiment {
         };
         Ok(Comparison {
             gap: match fitted.convergence() {
-                Some(convergence) => convergence.gap_before_closing,
-                None => gap(fitted, &exact),
+                Some(convergence) if convergence.passes > 0 => convergence.gap_before_closing,
+                _ => gap(fitted, &exact),
             },
             starting_gap: gap(&fit(source(&start), &sandwich)?, &exact),
             unclustered: self.misses(&exact)?,

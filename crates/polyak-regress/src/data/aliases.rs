@@ -27,6 +27,8 @@ impl Scaling {
             matrix[(term, 0)] = self.centre[j];
             matrix[(term, j)] += self.scale[j];
         }
+        let shears = self.shears_of_terms();
+        (0..self.dim()).for_each(|j| shears.undo_in_row(matrix.col_as_slice_mut(j)));
         for (term, alias) in self.dropped() {
             alias
                 .iter()

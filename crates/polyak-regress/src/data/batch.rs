@@ -121,18 +121,6 @@ impl Batch {
         out.extend((0..self.rows()).map(|i| dot(self.row(i), theta) + self.offset(i)));
     }
 
-    /// The key of row `i`'s bootstrap weights. A cluster's is the same in every shard, while the
-    /// fingerprint keeps different shards' rows independent.
-    pub(crate) fn key(&self, i: usize, fingerprint: u64) -> u64 {
-        let own = fingerprint.wrapping_add(self.positions[i]);
-        self.clusters.get(i).copied().unwrap_or(own)
-    }
-
-    pub(crate) fn keys(&self, fingerprint: u64, out: &mut Vec<u64>) {
-        out.clear();
-        out.extend((0..self.rows()).map(|i| self.key(i, fingerprint)));
-    }
-
     /// The sum of the rows' hashes, of the outcome and the columns.
     pub(crate) fn checksum(&self) -> u64 {
         let mix = |hash: u64, value: &f64| hash.rotate_left(7).wrapping_add(value.to_bits());

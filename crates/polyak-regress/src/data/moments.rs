@@ -4,7 +4,9 @@ use polyak_table::Design;
 use serde::{Deserialize, Serialize};
 
 use crate::data::batch::Batch;
+use crate::data::rank::Standardised;
 use crate::data::scaling::Scaling;
+use crate::data::shear::Shears;
 use crate::data::view::View;
 use crate::error::{Error, Result};
 use crate::family::{Family, Objective, Totals};
@@ -15,6 +17,9 @@ const LARGEST: f64 = 1e60;
 
 /// A column that varies by less than this share of its size is constant but for rounding.
 const ROUNDING: f64 = 4.0 * f64::EPSILON;
+
+/// A sheared column that keeps less than this share of its size is rounding error.
+const SHEAR_ROUNDING: f64 = 1e-12;
 
 /// The least and greatest of some values.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -109,8 +114,8 @@ impl Columns {
 }
 
 impl Moments {
-    /// The moments of rows that were read with the identity scaling.
-    pub(crate) fn of(rows: &View<'_>, objective: Objective) -> Result<Self> {
+    /// The moments of rows that were not centred or scaled.
+    pub(crate) fn of(rows: &View<'_>, objective: &Objective) -> Result<Self> {
         let mut total = Self::default();
         let add = |part: &mut Self, batch: &Batch| part.absorb(Self::of_batch(batch, objective));
         rows.fold(rows.dim().pow(2), Self::default, add, |part| {
@@ -119,7 +124,7 @@ impl Moments {
         Ok(total)
     }
 
-    fn of_batch(batch: &Batch, objective: Objective) -> Self {
+    fn of_batch(batch: &Batch, objective: &Objective) -> Self {
         let dim = batch.dim;
         let (mut others, mut totals) = ([Extent::EMPTY; 3], [0.0; 3]);
         let (mut weights, mut heaviest) = (Vec::with_capacity(batch.rows()), 0);
@@ -207,11 +212,8 @@ impl Moments {
         )
     }
 
-    /// Centres and scales the columns, and drops the collinear ones.
-    pub(crate) fn into_columns(self, design: &Design, family: Family) -> Result<Columns> {
-        self.check(design)?;
-        let (dim, intercept) = (design.dim(), design.has_intercept());
-        let (centre, products) = self.centred(intercept);
+    fn standardised(&self, intercept: bool) -> Standardised {
+        let (dim, (centre, products)) = (self.mean.len(), self.centred(intercept));
         let scale = |j: usize| match intercept && j > 0 && self.extents[j].is_constant() {
             true => 0.0,
             false => (products.get(j, j) / self.mass).sqrt(),
@@ -221,7 +223,42 @@ impl Moments {
             0.0 => 0.0,
             both => products.get(i, j) / both,
         });
-        let scaling = Scaling::from_gram(&centre, &scale, &gram);
+        Standardised {
+            centre,
+            scale,
+            gram,
+        }
+    }
+
+    /// The shears after which the rows must be measured again, if any.
+    pub(crate) fn shears(&self, design: &Design) -> Result<Shears> {
+        self.check(design)?;
+        let mut computed = vec![false; design.dim()];
+        for group in design.groups().iter().filter(|it| !it.is_categorical()) {
+            computed[group.columns()]
+                .fill(group.variables().len() > 1 || group.label().ends_with(')'));
+        }
+        Ok(match computed.contains(&true) {
+            true => self.standardised(design.has_intercept()).shears(&computed),
+            false => Shears::default(),
+        })
+    }
+
+    /// Centres and scales the columns, and drops the collinear ones. `sheared` holds the moments
+    /// after those shears, if there were any.
+    pub(crate) fn to_columns(
+        &self,
+        sheared: Option<(&Self, &Shears)>,
+        design: &Design,
+        family: Family,
+    ) -> Result<Columns> {
+        let (intercept, none) = (design.has_intercept(), Shears::default());
+        let (moments, shears) = sheared.unwrap_or((self, &none));
+        let all = moments.standardised(intercept);
+        let noise = |j: usize| self.mass * (SHEAR_ROUNDING * self.extents[j].size()).powi(2);
+        let Some(scaling) = all.scaling(shears, noise) else {
+            return self.to_columns(None, design, family);
+        };
         check_rank(self.rows, scaling.dim(), design)?;
         let [weight, outcome, offset] = self.totals;
         let totals = Totals {
@@ -232,7 +269,8 @@ impl Moments {
         };
         Ok(Columns {
             intercept: intercept.then(|| family.rules().intercept(&totals)),
-            ..self.columns(gram.select(&scaling.kept), scaling)
+            fingerprint: self.fingerprint,
+            ..moments.columns(all.gram.select(&scaling.kept), scaling)
         })
     }
 

@@ -2,14 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::linalg::{Square, add_scaled, dot};
-
-/// A column is collinear if the earlier ones leave less than this share of it unexplained.
-const LEAST_PIVOT: f64 = 1e-10;
+use crate::data::shear::Shears;
+use crate::linalg::{Square, dot};
 
 const LOOP_VALUES: usize = 128;
 
-/// x̃ = (x\[kept\] − centre)/scale. Only a design with an intercept is centred. The intercept is
+/// x̃ = (x\[kept\] − centre)/scale, after any shears. Only a design with an intercept is centred. The intercept is
 /// then the first column, with centre 0 and scale 1.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Scaling {
@@ -19,6 +17,8 @@ pub(crate) struct Scaling {
     pub(crate) kept: Vec<usize>,
     pub(crate) centre: Vec<f64>,
     pub(crate) scale: Vec<f64>,
+    /// Among the kept columns.
+    pub(crate) shears: Shears,
     /// A row for each dropped column, whose product with x̃ is that column's original value.
     pub(crate) aliases: Vec<f64>,
 }
@@ -30,51 +30,22 @@ impl Scaling {
             kept: (0..terms).collect(),
             centre: vec![0.0; terms],
             scale: vec![1.0; terms],
+            shears: Shears::default(),
             aliases: Vec::new(),
         }
     }
 
-    /// Drops each column that is collinear with earlier ones, given the XᵀX of all the
-    /// standardised columns. A constant column has scale 0.
-    pub(crate) fn from_gram(centre: &[f64], scale: &[f64], gram: &Square) -> Self {
-        // The rows of the kept columns' Cholesky factor.
-        let mut factor: Vec<Vec<f64>> = Vec::new();
-        let (mut kept, mut dropped) = (Vec::new(), Vec::new());
-        for (j, &spread) in scale.iter().enumerate() {
-            let mut row = Vec::with_capacity(kept.len() + 1);
-            for (place, (&i, earlier)) in kept.iter().zip(&factor).enumerate() {
-                row.push((gram.get(j, i) - dot(&row, &earlier[..place])) / earlier[place]);
-            }
-            let pivot = gram.get(j, j) - dot(&row, &row);
-            if spread > 0.0 && pivot > LEAST_PIVOT * gram.get(j, j) {
-                row.push(pivot.sqrt());
-                factor.push(row);
-                kept.push(j);
-            } else {
-                dropped.push((j, row));
-            }
-        }
-        let mut aliases = Vec::new();
-        for (j, mut alias) in dropped {
-            for place in (0..alias.len()).rev() {
-                let coefficient = alias[place] / factor[place][place];
-                add_scaled(&mut alias[..place], -coefficient, &factor[place]);
-                alias[place] = coefficient * scale[j];
-            }
-            alias.resize(kept.len(), 0.0);
-            alias
-                .iter_mut()
-                .take(1)
-                .for_each(|intercept| *intercept += centre[j]);
-            aliases.extend(alias);
-        }
+    /// Changes the design's columns by these shears alone.
+    pub(crate) fn shearing(terms: usize, shears: Shears) -> Self {
         Self {
-            terms: gram.dim(),
-            centre: kept.iter().map(|&j| centre[j]).collect(),
-            scale: kept.iter().map(|&j| scale[j]).collect(),
-            kept,
-            aliases,
+            shears,
+            ..Self::identity(terms)
         }
+    }
+
+    /// The shears, among the design's columns.
+    pub(crate) fn shears_of_terms(&self) -> Shears {
+        self.shears.renumbered(|place| Some(self.kept[place]))
     }
 
     /// The number of standardised columns.
@@ -84,14 +55,17 @@ impl Scaling {
 
     /// Appends the standardised form of the design's rows `x`.
     pub(crate) fn standardise(&self, x: &[f64], out: &mut Vec<f64>) {
-        let gathered: Vec<f64>;
-        let x = if self.dim() == self.terms {
+        let mut gathered: Vec<f64>;
+        let x = if self.dim() == self.terms && self.shears.is_empty() {
             x
         } else {
             let rows = x.chunks_exact(self.terms);
             gathered = rows
                 .flat_map(|row| self.kept.iter().map(|&j| row[j]))
                 .collect();
+            gathered
+                .chunks_exact_mut(self.dim())
+                .for_each(|row| self.shears.apply_to_row(row));
             &gathered
         };
         // Several rows to a loop, which then runs on whole vectors however few the terms.
@@ -116,6 +90,7 @@ impl Scaling {
                 .zip(&factors)
                 .for_each(|(value, factor)| *value *= factor);
             theta[0] -= dot(theta, &self.centre);
+            self.shears.undo_in_coefficients(theta);
         }
     }
 
@@ -138,18 +113,18 @@ impl Scaling {
 
     /// The matrix that [`unscale`](Self::unscale) applies.
     pub(crate) fn readout(&self) -> Square {
-        Square::from_fn(self.dim(), |i, j| match i {
-            _ if i == j => self.scale[j].recip(),
-            0 => -self.centre[j] / self.scale[j],
-            _ => 0.0,
-        })
+        let mut columns = Square::from_fn(self.dim(), |i, j| f64::from(i == j));
+        self.unscale(&mut columns.values);
+        Square::from_fn(self.dim(), |i, j| columns.get(j, i))
     }
 
     /// The kept terms' standard deviations in their own units, from a standardised covariance.
     pub(crate) fn std_errors(&self, covariance: &Square) -> Vec<f64> {
         let readout = self.readout();
         let variance = |j| match j {
-            0 => dot(readout.row(0), &covariance.apply(readout.row(0))),
+            _ if j == 0 || !self.shears.is_empty() => {
+                dot(readout.row(j), &covariance.apply(readout.row(j)))
+            }
             _ => covariance.get(j, j) * readout.get(j, j).powi(2),
         };
         (0..self.dim())
@@ -160,7 +135,8 @@ impl Scaling {
     /// The inverse of [`to_original`](Self::to_original).
     #[allow(clippy::wrong_self_convention)]
     pub(crate) fn from_original(&self, theta: &[f64]) -> Vec<f64> {
-        let kept: Vec<f64> = self.kept.iter().map(|&j| theta[j]).collect();
+        let mut kept: Vec<f64> = self.kept.iter().map(|&j| theta[j]).collect();
+        self.shears.apply_to_coefficients(&mut kept);
         let mut scaled: Vec<f64> = kept.iter().zip(&self.scale).map(|(t, s)| t * s).collect();
         scaled[0] += dot(&kept, &self.centre);
         scaled

@@ -12,7 +12,10 @@ const HELD_VALUES: usize = 1 << 21;
 
 const MAX_PILOT_ROWS: u64 = 100_000;
 
-/// With fewer rows to a term on the rarer side of a quantile, its kinks stall the closing passes.
+/// The neighbouring rows that a pilot takes at a time from rows in time order.
+const RUN_ROWS: u64 = 8;
+
+/// With fewer rows to a term on the rarer side of a quantile, SGD meets too few of them.
 const SPARSE_TAIL: f64 = 200.0;
 
 /// The rows times squared terms that a quantile pilot, which takes many passes, can afford.
@@ -46,13 +49,20 @@ pub(crate) struct Split {
 }
 
 impl Split {
-    /// `rows` may be one partition of those that `columns` describes.
+    /// Takes about `size` rows of `rows`, which may be one partition of those that `columns`
+    /// describes. Rows that are `in_time_order` give runs from all over, and not their first.
     pub(crate) fn new(
         rows: &View<'_>,
-        head: u64,
+        size: u64,
+        in_time_order: bool,
         columns: &Columns,
-        objective: Objective,
+        objective: &Objective,
     ) -> Result<Self> {
+        let head = if in_time_order && size < rows.rows() {
+            0
+        } else {
+            size
+        };
         let (_, tail) = rows.split_at(head);
         let mut found = leverages_over(
             &tail,
@@ -64,7 +74,13 @@ impl Split {
         found.sort_by(|a, b| b.1.total_cmp(&a.1));
         found.truncate(HELD_VALUES / rows.dim());
         let mut positions: Vec<u64> = found.iter().map(|&(position, _)| position).collect();
+        let runs = (size - head)
+            .min((HELD_VALUES / rows.dim()) as u64)
+            .div_ceil(RUN_ROWS);
+        let starts = (0..runs).map(|run| run * (rows.rows() / runs));
+        positions.extend(starts.flat_map(|start| start..rows.rows().min(start + RUN_ROWS)));
         positions.sort_unstable();
+        positions.dedup();
         let extra = tail.gather(&positions)?;
         Ok(Self { head, extra })
     }
@@ -82,7 +98,7 @@ fn leverages_over(
     rows: &View<'_>,
     limit: f64,
     columns: &Columns,
-    objective: Objective,
+    objective: &Objective,
 ) -> Result<Vec<(u64, f64)>> {
     let mut found = Vec::new();
     let inverse = columns.gram.approximate_inverse()?;

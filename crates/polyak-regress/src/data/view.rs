@@ -153,6 +153,11 @@ impl<'a> View<'a> {
         self.store.dim()
     }
 
+    /// The values in the rows that one accumulator of a [`fold`](Self::fold) is given.
+    pub(crate) fn task_values(&self) -> usize {
+        TILES_PER_TASK * TILE_ROWS as usize * self.dim()
+    }
+
     pub(crate) fn rows(&self) -> u64 {
         let before = |position: u64| self.skip.partition_point(|&at| at < position) as u64;
         let skipped = before(self.range.end) - before(self.range.start);

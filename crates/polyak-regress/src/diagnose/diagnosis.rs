@@ -5,9 +5,14 @@ use crate::diagnose::finding::{Cause, Finding};
 use crate::diagnose::ties::find_ties;
 use crate::diagnose::warning::WarningCode;
 use crate::solve::{CLOSE_ENOUGH, NewtonStep, Optimum};
+use crate::variance::Grouping;
 
-/// The gap that quantile loss may keep: its kink leaves the gradient some slack.
+/// The gap that quantile loss may keep if its exact step was out of reach: the kinks leave the
+/// gradient some slack.
 const QUANTILE_GAP: f64 = 0.35;
+
+/// The share of a term's density that may come from tied rows.
+const TIED_SHARE: f64 = 0.6;
 
 /// The share of a term's variance that may be hidden in rows of full leverage.
 const HIDDEN_SHARE: f64 = 0.2;
@@ -70,7 +75,7 @@ pub(crate) struct Examiner<'a> {
 
 impl Examiner<'_> {
     /// The place among the kept columns, and among the terms, of each term that is shown in full.
-    fn standing(&self) -> impl Iterator<Item = (usize, usize)> {
+    pub(crate) fn standing(&self) -> impl Iterator<Item = (usize, usize)> {
         let kept = self.scaling.kept.iter().copied().enumerate();
         kept.filter(|&(_, term)| self.diagnosis.withheld[term] == Withheld::Nothing)
     }
@@ -100,6 +105,7 @@ impl Examiner<'_> {
         columns: &Columns,
         rows: &[f64],
         clusters: &[f64],
+        grouping: Grouping,
     ) {
         if last.is_perfect() {
             self.diagnosis
@@ -115,23 +121,37 @@ impl Examiner<'_> {
         self.blame(Cause::SingleRow, Withheld::Interval, |j| {
             rows[j] > HIDDEN_SHARE
         });
-        self.blame(Cause::SingleCluster, Withheld::Interval, |j| {
-            clusters[j] > HIDDEN_SHARE
-        });
+        let cause = if grouping == Grouping::Blocks {
+            Cause::SingleBlock
+        } else {
+            Cause::SingleCluster
+        };
+        self.blame(cause, Withheld::Interval, |j| clusters[j] > HIDDEN_SHARE);
         self.diagnosis.note_jitter(last.jitter);
     }
 
-    /// The checks that need passes over all of a fit's rows.
-    pub(crate) fn examine_whole(&mut self, Optimum { last, passes, .. }: &Optimum) {
-        let objective = last.evaluation.objective;
-        if !last.is_perfect()
-            && let Some((narrowing, ratio)) = find_ties(objective, &last.sums)
+    /// The checks that need passes over all of a fit's rows. `tied` is each term's share of tied rows.
+    pub(crate) fn examine_whole(&mut self, Optimum { last, passes, .. }: &Optimum, tied: &[f64]) {
+        let tau = last.evaluation.objective.tau();
+        match tau
+            .filter(|_| !last.is_perfect())
+            .map(|tau| find_ties(tau, last))
         {
-            self.diagnosis
-                .note(Finding::new(Cause::Ties { narrowing, ratio }, Vec::new()));
+            Some(Some(cause)) => self.diagnosis.note(Finding::new(cause, Vec::new())),
+            Some(None) => {
+                let share = self.largest(tied);
+                self.blame(Cause::TiedLevel { share }, Withheld::Nothing, |j| {
+                    tied[j] > TIED_SHARE
+                });
+            }
+            None => {}
         }
         if !last.is_still() {
-            let limit = objective.tau().map_or(CLOSE_ENOUGH, |_| QUANTILE_GAP);
+            let limit = if tau.is_some() && last.is_rough {
+                QUANTILE_GAP
+            } else {
+                CLOSE_ENOUGH
+            };
             let (passes, gap) = (*passes, self.largest(&last.gaps));
             self.blame(
                 Cause::NotConverged { passes, gap, limit },

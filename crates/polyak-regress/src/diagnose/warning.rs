@@ -34,6 +34,14 @@ pub enum WarningCode {
     IllConditioned,
     /// The reader left out or reinterpreted part of the input.
     Reading,
+    /// So few rows decide a term that its interval may miss too often.
+    FewRows,
+    /// The rows that decide a term are fitted exactly, so its error cannot be measured.
+    NoVariation,
+    /// Rows in time order depend on one another for too long, beside the length of the series.
+    ShortBlocks,
+    /// Merged shards are so small that their biases add up.
+    SmallShards,
 }
 
 impl WarningCode {
@@ -52,6 +60,10 @@ impl WarningCode {
             Self::ShardsDisagree => "shards-disagree",
             Self::IllConditioned => "ill-conditioned",
             Self::Reading => "reading",
+            Self::FewRows => "few-rows",
+            Self::NoVariation => "no-variation",
+            Self::ShortBlocks => "short-blocks",
+            Self::SmallShards => "small-shards",
         }
     }
 }

@@ -34,6 +34,10 @@ impl Rules for Huber {
         (z, 1.0)
     }
 
+    fn curvature_growth(&self, _: f64) -> f64 {
+        0.0
+    }
+
     fn exposure(&self, _: f64) -> f64 {
         1.0
     }

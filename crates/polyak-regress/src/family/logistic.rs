@@ -32,6 +32,10 @@ impl Rules for Logistic {
         (at_zero.slope, at_zero.curvature)
     }
 
+    fn curvature_growth(&self, z: f64) -> f64 {
+        -(0.5 * z).tanh()
+    }
+
     fn exposure(&self, _: f64) -> f64 {
         1.0
     }

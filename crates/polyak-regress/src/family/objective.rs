@@ -10,13 +10,21 @@ use crate::error::Result;
 use crate::family::list::Family;
 use crate::family::quantile::{KERNEL_REACH, kernel};
 use crate::family::rules::{Derivatives, Shape};
+use crate::linalg::dot;
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+/// The most, as a logarithm, by which a row's spread may differ from the typical one.
+const WIDEST_SPREAD: f64 = 7.0;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Objective {
     pub(crate) family: Family,
     pub(crate) loss: Loss,
     /// The width of the kernel that stands in for the curvature at a kink.
     pub(crate) bandwidth: f64,
+    /// γ, such that a row's bandwidth is exp(x·γ) times that. Empty if all rows have the same.
+    pub(crate) spread: Vec<f64>,
+    /// What the kernel is multiplied by, since on a slope of the density it sees too much.
+    pub(crate) kernel_factor: f64,
 }
 
 impl Objective {
@@ -27,6 +35,8 @@ impl Objective {
             family,
             loss,
             bandwidth: 1.0,
+            spread: Vec::new(),
+            kernel_factor: 1.0,
         })
     }
 
@@ -49,18 +59,54 @@ impl Objective {
         self.family.shape() == Shape::Linked
     }
 
+    /// The spread of a row's outcome, where that of a typical row is 1.
     #[inline]
-    pub(crate) fn at(&self, z: f64, y: f64) -> Derivatives {
-        self.family
-            .rules()
-            .derivatives(self.loss, self.bandwidth, z, y)
+    pub(crate) fn spread_at(&self, x: &[f64]) -> f64 {
+        match self.spread.is_empty() {
+            true => 1.0,
+            false => dot(x, &self.spread)
+                .clamp(-WIDEST_SPREAD, WIDEST_SPREAD)
+                .exp(),
+        }
+    }
+
+    /// The loss of a row with columns x, predictor z and outcome y.
+    #[inline]
+    pub(crate) fn at(&self, x: &[f64], z: f64, y: f64) -> Derivatives {
+        let bandwidth = self.bandwidth * self.spread_at(x);
+        let mut local = self.family.rules().derivatives(self.loss, bandwidth, z, y);
+        local.curvature *= self.kernel_factor;
+        local
+    }
+
+    /// Whether a row lies on the kink, as the rows do that an exact quantile fit passes through.
+    #[inline]
+    pub(crate) fn is_on_kink(&self, x: &[f64], residual: f64) -> bool {
+        residual.abs() <= 1e-5 * self.bandwidth * self.spread_at(x)
+    }
+
+    /// The slope that stands for a row's noise. Only rounding puts a row that is on the kink to one
+    /// side of it, so it gets the slopes' standard deviation, with a sign from its `position`.
+    #[inline]
+    pub(crate) fn noisy_slope(&self, x: &[f64], residual: f64, slope: f64, position: u64) -> f64 {
+        match self.tau().filter(|_| self.is_on_kink(x, residual)) {
+            Some(tau) => {
+                (tau * (1.0 - tau)).sqrt()
+                    * if position.is_multiple_of(2) {
+                        1.0
+                    } else {
+                        -1.0
+                    }
+            }
+            None => slope,
+        }
     }
 
     /// As [`at`](Self::at), but a kink is convolved with a Gaussian kernel of the given width in
     /// its value and slope. A width of 0 leaves it as it is.
     #[inline]
-    pub(crate) fn smoothed_at(&self, z: f64, y: f64, width: f64) -> Derivatives {
-        let mut local = self.at(z, y);
+    pub(crate) fn smoothed_at(&self, x: &[f64], z: f64, y: f64, width: f64) -> Derivatives {
+        let mut local = self.at(x, z, y);
         if let Some(tau) = self.tau()
             && (z - y).abs() < KERNEL_REACH * width
         {

@@ -31,6 +31,10 @@ impl Rules for Poisson {
         (z.exp(), z.exp())
     }
 
+    fn curvature_growth(&self, _: f64) -> f64 {
+        1.0
+    }
+
     fn exposure(&self, offset: f64) -> f64 {
         if offset == 0.0 { 1.0 } else { offset.exp() }
     }

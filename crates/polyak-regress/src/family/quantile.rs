@@ -46,6 +46,10 @@ impl Rules for Quantile {
         (z, 1.0)
     }
 
+    fn curvature_growth(&self, _: f64) -> f64 {
+        0.0
+    }
+
     fn exposure(&self, _: f64) -> f64 {
         1.0
     }

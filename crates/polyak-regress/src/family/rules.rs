@@ -17,6 +17,9 @@ pub(crate) trait Rules: Sync {
     /// The inverse link at z, and its derivative.
     fn mean(&self, z: f64) -> (f64, f64);
 
+    /// The derivative in z of the logarithm of the expected curvature, which skews the estimate.
+    fn curvature_growth(&self, z: f64) -> f64;
+
     /// What an offset multiplies a row's information by.
     fn exposure(&self, offset: f64) -> f64;
 

@@ -2,7 +2,11 @@
 
 use crate::diagnose::{WarningCode, rounded};
 use crate::fit::result::Fit;
+use crate::fit::term::Term;
 use crate::settings::IntervalKind;
+
+/// With fewer degrees of freedom, a 95% interval is over 5% longer than a normal one.
+const FEW_DEGREES: f64 = 35.0;
 
 impl Fit {
     /// The model in one line, such as `Poisson regression: visits ~ age + plan`.
@@ -39,22 +43,36 @@ impl Fit {
         let plain = options
             .plain()
             .map(|(c0, k0, gamma)| format!("plain, of {c0}/({k0} + k)^{gamma}"));
-        let gap = match self.gap() {
-            None => "not measured".to_owned(),
-            Some(gap) => {
-                let bound = (100.0 * gap).ceil().max(1.0) / 100.0;
-                format!("within {bound} standard errors of the exact optimum")
+        let blocks = self
+            .inner
+            .effective
+            .clusters()
+            .filter(|_| options.dependent());
+        let blocks =
+            blocks.map(|it| format!("in time, allowed for by {} blocks of rows", it.count));
+        let gap = self.convergence().map_or("not measured".to_owned(), |it| {
+            let bound = (100.0 * it.gap).ceil().max(1.0) / 100.0;
+            match it.passes {
+                0 => format!(
+                    "about {bound} standard errors from the exact optimum, by the stream's estimate"
+                ),
+                _ => format!("within {bound} standard errors of the exact optimum"),
             }
+        });
+        let name = match kind {
+            IntervalKind::Normal if self.has_few_degrees(kind) => "t",
+            _ => kind.as_str(),
         };
         let intervals = match kind {
             IntervalKind::Sandwich => "sandwich (HC0)".to_owned(),
-            _ => format!("{kind}, from {} bootstrap replicas", self.replica_count()),
+            _ => format!("{name}, from {} bootstrap replicas", self.replica_count()),
         };
         let facts = [
             ("Rows", Some(self.rows_in_words())),
             ("Event", event),
             ("Weights", options.weights().map(str::to_owned)),
             ("Clusters", clusters),
+            ("Dependence", blocks),
             ("Steps", plain),
             ("Gap", Some(gap)),
             ("Intervals", Some(intervals)),
@@ -63,6 +81,16 @@ impl Fit {
             .into_iter()
             .filter_map(|(name, value)| Some((name, value?)))
             .collect()
+    }
+
+    /// Whether intervals of this kind are t intervals that differ visibly from normal ones, so that
+    /// a table should show the [degrees of freedom](crate::Term::degrees_of_freedom).
+    pub fn has_few_degrees(&self, kind: IntervalKind) -> bool {
+        let is_few = |term: &Term| term.degrees_of_freedom.is_some_and(|it| it < FEW_DEGREES);
+        kind.is_corrected()
+            && self
+                .terms_at(self.options().level(), kind)
+                .is_ok_and(|terms| terms.iter().any(is_few))
     }
 
     /// The code of the first warning that puts this term in doubt, for the end of its row.

@@ -7,11 +7,12 @@ use crate::data::Scaling;
 use crate::diagnose::{Diagnosis, Examiner, Withheld};
 use crate::error::{Error, Result};
 use crate::family::Objective;
+use crate::fit::receipt::Receipt;
 use crate::fit::term::{Convergence, PathPoint, Term};
-use crate::linalg::Square;
+use crate::linalg::{Square, dot};
 use crate::settings::{IntervalKind, Options};
 use crate::solve::Tuning;
-use crate::variance::{EffectiveRows, Quantity};
+use crate::variance::{Correction, EffectiveRows, Grouping, JointNoise, Persistence, Quantity};
 
 /// The standard deviation of fewer replicas is so noisy that their number limits ν.
 const FEW_REPLICAS: usize = 100;
@@ -51,6 +52,9 @@ pub(crate) struct Estimate {
     /// What a plain fit goes on from.
     pub(crate) recursion: Option<Checkpoint>,
     pub(crate) effective: EffectiveRows,
+    pub(crate) joint: Vec<JointNoise>,
+    /// For rows in time order.
+    pub(crate) persistence: Option<Persistence>,
     /// The HC0 covariance, where a pass over all the rows measured it.
     pub(crate) sandwich: Option<Square>,
     pub(crate) diagnosis: Diagnosis,
@@ -58,6 +62,8 @@ pub(crate) struct Estimate {
     pub(crate) path: Vec<PathPoint>,
     /// One for each shard in the fit.
     pub(crate) fingerprints: Vec<u64>,
+    /// The files whose rows it has.
+    pub(crate) receipts: Vec<Receipt>,
 }
 
 /// Sums over all the rows of a fit.
@@ -66,9 +72,19 @@ pub(crate) struct Information {
     pub(crate) hessian: Square,
     /// XᵀX, with weights and exposures.
     pub(crate) gram: Square,
+    /// The loss's gradient at the estimate, as far as it is known: 0 for an exact fit.
+    pub(crate) gradient: Option<Vec<f64>>,
+    /// ½Σa·h′·(xᵀH⁻¹x)·x, which stands for the loss's third derivative.
+    pub(crate) skew: Vec<f64>,
 }
 
 impl Information {
+    /// The δᵀHδ/d that the skew is multiplied by, to give what the Hessian leaves out of the
+    /// gradient a step δ away. That is exact on average over the directions of δ.
+    pub(crate) fn distance(&self, step: &[f64]) -> f64 {
+        dot(step, &self.hessian.apply(step)) / step.len() as f64
+    }
+
     /// The Hessian of one average row, h̄·XᵀX/n.
     pub(crate) fn floor(&self, rows: u64) -> Square {
         self.gram
@@ -86,10 +102,13 @@ impl Estimate {
         theta: Vec<f64>,
         units: Vec<f64>,
     ) -> Self {
-        let clustered = problem.options.cluster().is_some();
+        let clustered = Grouping::of(&problem.options).is_grouped();
         Self {
+            tuning: Tuning::usual(&objective),
             objective,
-            tuning: Tuning::USUAL,
+            joint: Vec::new(),
+            persistence: None,
+            receipts: Vec::new(),
             replicas: theta.repeat(problem.options.replicas()),
             theta,
             information: None,
@@ -146,7 +165,7 @@ impl Estimate {
         let std_errors = self.std_errors(kind)?;
         kind.check(level, self.options().replicas())?;
         let replicas = self.original_replicas();
-        let effective_rows = self.effective_rows_for(kind);
+        let corrections = self.corrections_for(kind);
         let mut terms = self.bare_terms();
         for (j, term) in terms.iter_mut().enumerate() {
             let (Withheld::Nothing, Some(estimate)) = (self.diagnosis.withheld[j], term.estimate)
@@ -161,7 +180,8 @@ impl Estimate {
                 estimate,
                 std_error: std_errors[j],
                 replicas: &own,
-                effective_rows: effective_rows[j],
+                correction: corrections[j],
+                rows: self.rows(),
             };
             term.set_interval(&quantity, level, kind)?;
         }
@@ -214,27 +234,22 @@ impl Estimate {
         Ok(self.bootstrap()?.std_errors()?)
     }
 
-    /// ν for each term. A plain fit's intervals are not corrected.
-    pub(crate) fn effective_rows(&self) -> Vec<f64> {
-        match self.options().plain() {
-            Some(_) => vec![f64::INFINITY; self.scaling.terms],
-            None => {
-                let mut effective = self.effective.effective_rows();
-                if (2..FEW_REPLICAS).contains(&self.options().replicas()) {
-                    effective
-                        .iter_mut()
-                        .for_each(|rows| *rows = rows.min(self.options().replicas() as f64));
-                }
-                self.scaling.spread(&effective, f64::INFINITY)
-            }
+    /// One a term. A plain fit's intervals are not corrected.
+    pub(crate) fn corrections(&self) -> Vec<Correction> {
+        let (mut kept, replicas) = (self.effective.corrections(), self.options().replicas());
+        if self.options().plain().is_some() {
+            kept.fill(Correction::NONE);
+        } else if (2..FEW_REPLICAS).contains(&replicas) {
+            kept.iter_mut().for_each(|it| *it = it.at_most(replicas));
         }
+        self.scaling.spread(&kept, Correction::NONE)
     }
 
-    /// ν for each term, or infinity where this kind of interval is not corrected.
-    pub(crate) fn effective_rows_for(&self, kind: IntervalKind) -> Vec<f64> {
+    /// The same, or none for the sandwich interval.
+    pub(crate) fn corrections_for(&self, kind: IntervalKind) -> Vec<Correction> {
         match kind {
-            IntervalKind::Sandwich => vec![f64::INFINITY; self.scaling.terms],
-            _ => self.effective_rows(),
+            IntervalKind::Sandwich => vec![Correction::NONE; self.scaling.terms],
+            _ => self.corrections(),
         }
     }
 

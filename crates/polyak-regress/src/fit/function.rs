@@ -9,7 +9,7 @@ use crate::fit::result::Fit;
 use crate::fit::term::Term;
 use crate::linalg::{all_finite, dot, moved};
 use crate::settings::IntervalKind;
-use crate::variance::Quantity;
+use crate::variance::{Correction, Quantity};
 
 /// The step of a central difference, in standard errors.
 const STEP: f64 = 1e-3;
@@ -106,17 +106,18 @@ impl Fit {
                  their errors"
             )));
         }
-        let rows = self.inner.effective_rows_for(kind);
-        let effective_rows = uses
+        let corrections = self.inner.corrections_for(kind);
+        let correction = uses
             .iter()
-            .map(|&term| rows[term])
-            .fold(f64::INFINITY, f64::min);
+            .map(|&term| corrections[term])
+            .fold(Correction::NONE, Correction::worst);
         term.set_interval(
             &Quantity {
                 estimate,
                 std_error,
                 replicas: &replicas,
-                effective_rows,
+                correction,
+                rows: self.rows_used(),
             },
             level,
             kind,

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::fit::result::Fit;
 use crate::linalg::{Square, dot};
 use crate::settings::IntervalKind;
-use crate::variance::{Quantity, t_multiplier};
+use crate::variance::{Correction, Quantity};
 
 /// The fitted value of one row, on the outcome's scale: a mean, a probability or a quantile.
 ///
@@ -69,14 +69,14 @@ impl Fit {
         kind: IntervalKind,
     ) -> Result<Predictions<'_>> {
         kind.check(level, self.replica_count())?;
-        let (rows, kept) = (
-            self.inner.effective_rows_for(kind),
+        let (corrections, kept) = (
+            self.inner.corrections_for(kind),
             self.inner.scaling.kept.iter(),
         );
         let mut multipliers: Vec<f64> = kept
             .clone()
-            .map(|&term| t_multiplier(level, rows[term]))
-            .collect();
+            .map(|&term| kind.multiplier(level, corrections[term], self.rows_used()))
+            .collect::<Result<_>>()?;
         if self.inner.problem.design.has_intercept() {
             // Among centred columns the intercept is the mean, which all the rows decide.
             multipliers[0] = multipliers.iter().copied().fold(f64::INFINITY, f64::min);
@@ -241,7 +241,8 @@ impl Predictor<'_> {
             estimate,
             std_error,
             replicas: &replicas,
-            effective_rows: f64::INFINITY,
+            correction: Correction::NONE,
+            rows: self.fit.rows_used(),
         };
         let (lower, upper, _) = quantity.interval(self.level, self.kind)?;
         Ok((lower, upper))

@@ -1,5 +1,7 @@
 //! A finished fit.
 
+use std::path::Path;
+
 use faer::Mat;
 use polyak_engine::Bootstrap;
 use polyak_table::{Design, Notation};
@@ -7,6 +9,7 @@ use polyak_table::{Design, Notation};
 use crate::diagnose::{Warning, WarningCode};
 use crate::error::{Error, Result};
 use crate::fit::estimate::{Estimate, Problem};
+use crate::fit::receipt::Receipt;
 use crate::fit::term::{Convergence, PathPoint, Term};
 use crate::linalg::all_finite;
 use crate::settings::{IntervalKind, Options};
@@ -22,7 +25,7 @@ pub struct Fit {
 
 impl Fit {
     /// The one way to make a fit, whether from rows or from a saved state.
-    pub(crate) fn new(inner: Estimate) -> Result<Self> {
+    pub(crate) fn new(mut inner: Estimate) -> Result<Self> {
         let options = inner.options();
         if let (Some(ClusterCount { count: 1, .. }), Some(column)) =
             (inner.effective.clusters(), options.cluster())
@@ -38,7 +41,9 @@ impl Fit {
                 "the fit diverged: its estimate or standard errors overflow",
             ));
         }
-        let terms = inner.terms(options.level(), options.interval())?;
+        let (level, kind) = (options.level(), options.interval());
+        inner.review()?;
+        let terms = inner.terms(level, kind)?;
         let mut fit = Self {
             inner,
             terms,
@@ -46,6 +51,25 @@ impl Fit {
         };
         fit.warnings = fit.warnings_in(Notation::Flags);
         Ok(fit)
+    }
+
+    /// Notes in the fit that these files, and no others, gave its rows. A stream that goes on from
+    /// it then [knows them](crate::Stream::open) if they come again.
+    ///
+    /// # Errors
+    /// If one cannot be read.
+    pub fn remembering(mut self, files: &[impl AsRef<Path>]) -> Result<Self> {
+        let rows = (files.len() == 1).then_some(self.rows_used());
+        for file in files {
+            let found = Receipt::of(file.as_ref(), &[])?;
+            let finished = |(receipt, _)| Receipt {
+                rows,
+                is_finished: true,
+                ..receipt
+            };
+            self.inner.receipts.extend(found.map(finished));
+        }
+        Ok(self)
     }
 
     /// The settings that made the fit.
@@ -90,7 +114,9 @@ impl Fit {
 
     /// The number of clusters, in a clustered fit.
     pub fn clusters(&self) -> Option<ClusterCount> {
-        self.inner.effective.clusters()
+        self.options()
+            .cluster()
+            .and(self.inner.effective.clusters())
     }
 
     /// The threshold that a Huber fit used.
@@ -121,8 +147,8 @@ impl Fit {
             .collect()
     }
 
-    /// How near the fit came to the exact optimum. Plain, streamed, resumed and merged fits do
-    /// not measure it.
+    /// How near the fit came to the exact optimum. A stream estimates it, and plain and merged
+    /// fits do not measure it.
     pub fn convergence(&self) -> Option<Convergence> {
         self.inner.convergence
     }

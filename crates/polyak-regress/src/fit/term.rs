@@ -23,9 +23,11 @@ pub struct Term {
     pub upper: Option<f64>,
     /// One minus the level at which the interval would just reach zero.
     pub p_value: Option<f64>,
-    /// ν, the number of rows or clusters that effectively decide the term; under 100
-    /// replicas, at most their number. Plain fits and the sandwich interval do not count it.
+    /// The rows or clusters that effectively decide the term: one more than the degrees of freedom.
     pub effective_rows: Option<f64>,
+    /// The degrees of freedom of the standard error; under 100 replicas, fewer than their number.
+    /// Plain fits and the sandwich interval do not count them.
+    pub degrees_of_freedom: Option<f64>,
 }
 
 impl Term {
@@ -57,6 +59,7 @@ impl Term {
             upper: None,
             p_value: None,
             effective_rows: None,
+            degrees_of_freedom: None,
         }
     }
 
@@ -70,15 +73,17 @@ impl Term {
         let (lower, upper, p_value) = quantity.interval(level, kind)?;
         self.std_error = Some(quantity.std_error);
         (self.lower, self.upper, self.p_value) = (Some(lower), Some(upper), p_value);
-        self.effective_rows = Some(quantity.effective_rows).filter(|rows| rows.is_finite());
+        self.degrees_of_freedom = Some(quantity.correction.freedom).filter(|it| it.is_finite());
+        self.effective_rows = self.degrees_of_freedom.map(|it| it + 1.0);
         Ok(())
     }
 }
 
 /// How near a fit came to the exact optimum.
 ///
-/// A gap is the Newton step that a pass over all the rows asks for, in HC0 standard errors, for
-/// the term where that is largest. Withheld terms do not count.
+/// A gap is the step to the optimum that a pass over all the rows asks for, in HC0 standard errors,
+/// for the term where that is largest. Withheld terms do not count. A stream makes no such pass,
+/// and estimates the step from its rows' gradients and curvatures as they went by.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Convergence {
@@ -87,7 +92,7 @@ pub struct Convergence {
     pub gap: f64,
     /// The gap at the first pass: that of the SGD average, or of the pilot where no SGD ran.
     pub gap_before_closing: f64,
-    /// The number of closing passes.
+    /// The number of closing passes: none for a stream past its pilot.
     pub passes: usize,
     /// The number of rows in the pilot.
     pub pilot_rows: u64,

@@ -2,7 +2,7 @@
 
 use faer::Mat;
 
-use crate::data::{Columns, Moments, Scaling};
+use crate::data::{Columns, Moments, Scaling, Shears};
 use crate::error::{Error, Result};
 use crate::fit::{Estimate, Problem};
 use crate::linalg::{Square, add_scaled};
@@ -28,6 +28,11 @@ impl Earlier {
         }
     }
 
+    /// What the new rows' columns are to be measured after.
+    pub(super) fn shears(&self) -> Shears {
+        self.fit.scaling.shears_of_terms()
+    }
+
     /// Standardises the columns over both the earlier rows and the new ones.
     pub(super) fn columns_with(&mut self, new: &Moments, problem: &Problem) -> Result<Columns> {
         let (fit, terms, rows) = (&self.fit, problem.design.dim(), problem.rows);
@@ -35,7 +40,7 @@ impl Earlier {
         let (centre, gram) = new.centred(intercept);
         let scaling = Scaling {
             centre,
-            ..Scaling::identity(terms)
+            ..Scaling::shearing(terms, self.shears())
         };
         let parts = [(&fit.scaling, &information.gram), (&scaling, &gram)];
         let parts = parts.map(|(scaling, gram)| Part {
@@ -43,11 +48,17 @@ impl Earlier {
             gram,
             embedding: self.embedding.as_ref(),
         });
-        let mut basis = Basis::of(&parts, terms, intercept, rows)?;
+        let mut basis = Basis::of(&parts, &self.shears(), terms, intercept, rows)?;
 
         let member = self.member(&basis.maps[0]);
+        let mut objective = fit.objective.clone();
+        if !objective.spread.is_empty() {
+            objective.spread = basis
+                .scaling
+                .from_original(&fit.scaling.to_original(&objective.spread));
+        }
         let mut prior = Prior {
-            objective: fit.objective,
+            objective,
             centre: basis.scaling.from_original(&fit.coefficients()),
             hessian: member.hessian()?,
             ridge: basis
@@ -76,7 +87,16 @@ impl Earlier {
     /// Carries the earlier replicas, findings and path into `whole`.
     pub(super) fn join(&self, whole: &mut Estimate, inverse: &Square) -> Result<()> {
         (whole.tuning, whole.path) = (self.fit.tuning, self.fit.path.clone());
-        self.member(&self.placed()?.0).join(whole, inverse)
+        let member = self.member(&self.placed()?.0);
+        member.join(whole, inverse)?;
+        if let Some(gradient) = whole
+            .information
+            .as_mut()
+            .and_then(|it| it.gradient.as_mut())
+        {
+            add_scaled(gradient, 1.0, &member.bend(&whole.theta)?);
+        }
+        Ok(())
     }
 
     fn placed(&self) -> Result<&(Mat<f64>, Prior)> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use polyak_table::{Source, Spool};
 
-use crate::data::{Moments, Raw, Scaling, Split, pilot_rows};
+use crate::data::{Batch, Moments, Raw, Split, View, pilot_rows};
 use crate::error::Result;
 use crate::fit::{Estimate, Fit, Problem};
 use crate::progress::{Monitor, Progress, Stage};
@@ -72,25 +72,26 @@ pub(super) fn fit_held(
 
 /// Answers every task, with the first `head` rows in the pilot.
 fn solve(mut stages: Box<Stages>, raw: Raw<'_>, head: u64, monitor: &Monitor) -> Result<Estimate> {
-    let Problem {
-        options,
-        design,
-        rows,
-        ..
-    } = stages.problem().clone();
-    let (objective, unscaled) = (options.objective()?, Scaling::identity(design.dim()));
-    let mut split = Split::default();
+    let Problem { options, rows, .. } = stages.problem().clone();
+    let (objective, in_time_order) = (&options.objective()?, options.dependent());
+    let (mut split, no_rows) = (Split::default(), Batch::default());
     loop {
         let task = stages.task();
         let stage = task.stage();
         monitor.begin(stage, (stage != Stage::Pilot).then_some(rows));
         let view = |scaling| raw.view(scaling).monitored(monitor);
         let answer = match &task {
-            Task::Moments => Answer::Moments(Moments::of(&view(&unscaled), objective)?),
+            Task::Moments(scaling) => Answer::Moments(Moments::of(&view(scaling), objective)?),
             Task::Pilot(columns) => {
                 let sample = view(&columns.scaling);
-                split = Split::new(&sample, head, columns, objective)?;
+                split = Split::new(&sample, head, in_time_order, columns, objective)?;
                 let (pilot, rest) = split.of(&sample);
+                // SGD needs its rows in random order, so a series is closed from the pilot.
+                let (rest, sample) = if in_time_order {
+                    (View::of_batch(&no_rows), pilot.clone())
+                } else {
+                    (rest, sample)
+                };
                 Answer::Pilot {
                     pilot,
                     rest,
@@ -99,7 +100,12 @@ fn solve(mut stages: Box<Stages>, raw: Raw<'_>, head: u64, monitor: &Monitor) ->
             }
             Task::Closing(scaling, evaluation) => Answer::Closing(evaluation.run(&view(scaling))?),
             Task::Replicas(columns, plan) => {
-                let (pilot, rest) = split.of(&view(&columns.scaling));
+                let all = view(&columns.scaling);
+                let (pilot, rest) = if in_time_order {
+                    (all, View::of_batch(&no_rows))
+                } else {
+                    split.of(&all)
+                };
                 let rest_hessian = || {
                     let mut hessian = plan.hessian.clone();
                     hessian.add_scaled(-1.0, &plan.hessian_of(&pilot)?);

@@ -113,10 +113,13 @@ pub(crate) fn fit(source: Source, options: &Options, monitor: &Monitor) -> Resul
     let mut fit = plain.estimate()?;
     if options.interval() == IntervalKind::Sandwich {
         let rows = Raw::Spool(&spool).view(&fit.scaling).monitored(monitor);
-        let mut pass = Evaluation::new(fit.objective, fit.theta.clone()).with_matrices();
+        let mut pass = Evaluation::new(fit.objective.clone(), fit.theta.clone()).with_matrices();
         if let Some(tau) = options.tau() {
-            pass.objective.bandwidth =
-                Residuals::of(&rows, &fit.theta)?.bandwidth(tau, rows.rows(), DENSITY_RATE);
+            pass.objective.bandwidth = Residuals::of(&rows, &fit.objective, &fit.theta)?.bandwidth(
+                tau,
+                rows.rows(),
+                DENSITY_RATE,
+            );
         }
         let sums = pass.run(&rows)?;
         let (inverse, jitter) = sums.hessian.inverse()?;

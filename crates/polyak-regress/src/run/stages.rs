@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::data::{Columns, Moments, Scaling, View};
+use crate::data::{Columns, Moments, Scaling, Shears, View};
 use crate::error::{Error, Result};
 use crate::fit::{Convergence, Estimate, Information, Problem};
 use crate::linalg::add_scaled;
@@ -18,7 +18,8 @@ use crate::variance::{ReplicaPlan, ReplicaSums};
 /// A pass over the rows.
 #[derive(Serialize, Deserialize)]
 pub(super) enum Task {
-    Moments,
+    /// Of the columns after this scaling, which at most shears them.
+    Moments(Scaling),
     Pilot(Columns),
     Closing(Scaling, Evaluation),
     Replicas(Columns, Box<ReplicaPlan>),
@@ -47,7 +48,8 @@ pub(super) struct Stages {
 }
 
 enum State {
-    Moments,
+    /// With the moments of the plain columns, if sheared ones are being measured.
+    Moments(Shears, Option<Box<Moments>>),
     Pilot(Columns),
     Closing(Columns, Box<Closing>),
     Replicas(Columns, Box<Optimum>, Box<ReplicaPlan>),
@@ -61,7 +63,7 @@ pub(super) enum Next {
 impl Task {
     pub(super) fn stage(&self) -> Stage {
         match self {
-            Self::Moments => Stage::Scaling,
+            Self::Moments(_) => Stage::Scaling,
             Self::Pilot(_) => Stage::Pilot,
             Self::Closing(..) => Stage::Closing,
             Self::Replicas(..) => Stage::Replicas,
@@ -72,12 +74,13 @@ impl Task {
 impl Stages {
     pub(super) fn new(problem: Problem, earlier: Option<Earlier>) -> Result<Box<Self>> {
         problem.options.check_size(problem.design.dim())?;
+        let shears = earlier.as_ref().map(Earlier::shears).unwrap_or_default();
         Ok(Box::new(Self {
             problem,
             earlier,
             snapshots: Snapshots::default(),
             pilot_rows: 0,
-            state: State::Moments,
+            state: State::Moments(shears, None),
         }))
     }
 
@@ -87,7 +90,9 @@ impl Stages {
 
     pub(super) fn task(&self) -> Task {
         match &self.state {
-            State::Moments => Task::Moments,
+            State::Moments(shears, _) => {
+                Task::Moments(Scaling::shearing(self.problem.design.dim(), shears.clone()))
+            }
             State::Pilot(columns) => Task::Pilot(columns.clone()),
             State::Closing(columns, closing) => {
                 Task::Closing(columns.scaling.clone(), closing.evaluation().clone())
@@ -104,11 +109,26 @@ impl Stages {
         let Problem {
             options, design, ..
         } = &self.problem;
-        self.state = match (std::mem::replace(&mut self.state, State::Moments), answer) {
-            (State::Moments, Answer::Moments(moments)) => State::Pilot(match &mut self.earlier {
-                Some(earlier) => earlier.columns_with(&moments, &self.problem)?,
-                None => moments.into_columns(design, options.family())?,
-            }),
+        let state = std::mem::replace(&mut self.state, State::Moments(Shears::default(), None));
+        self.state = match (state, answer) {
+            (State::Moments(shears, plain), Answer::Moments(moments)) => {
+                match (&mut self.earlier, plain) {
+                    (Some(earlier), _) => {
+                        State::Pilot(earlier.columns_with(&moments, &self.problem)?)
+                    }
+                    (None, Some(plain)) => State::Pilot(plain.to_columns(
+                        Some((&moments, &shears)),
+                        design,
+                        options.family(),
+                    )?),
+                    (None, None) => match moments.shears(design)? {
+                        shears if shears.is_empty() => {
+                            State::Pilot(moments.to_columns(None, design, options.family())?)
+                        }
+                        shears => State::Moments(shears, Some(Box::new(moments))),
+                    },
+                }
+            }
             (
                 State::Pilot(columns),
                 Answer::Pilot {
@@ -119,7 +139,7 @@ impl Stages {
             ) => {
                 self.pilot_rows = pilot.rows();
                 let (first, fallback) = match &self.earlier {
-                    Some(earlier) => (earlier.prior()?.first_closing_pass(&pilot)?, None),
+                    Some(earlier) => (earlier.prior()?.first_closing_pass(&pilot, &columns)?, None),
                     None => {
                         let pilot = Pilot::fit(&pilot, &columns, options)?;
                         monitor.begin(Stage::Descent, Some(rest.rows()));
@@ -142,7 +162,8 @@ impl Stages {
                 match closing.advance(sums, &columns)? {
                     None => State::Closing(columns, closing),
                     Some(optimum) => {
-                        let plan = ReplicaPlan::new(&optimum, &columns, options, self.pilot_rows);
+                        let plan =
+                            ReplicaPlan::new(&optimum, &columns, design, options, self.pilot_rows);
                         State::Replicas(columns, Box::new(optimum), Box::new(plan))
                     }
                 }
@@ -167,42 +188,41 @@ impl Stages {
         let information = Information {
             hessian: plan.hessian.clone(),
             gram: columns.gram.clone(),
+            gradient: Some(vec![0.0; scaling.dim()]),
+            skew: sums.rows.skew.clone(),
         };
         let mut fit = blank(
             self.problem,
             scaling,
-            plan.objective,
+            plan.objective.clone(),
             plan.estimate.clone(),
             information,
             &plan.inverse,
         );
         match &self.earlier {
             Some(earlier) => earlier.join(&mut fit, &plan.inverse)?,
-            None => {
-                fit.fingerprints.push(plan.fingerprint);
-                sums.effective.allow_for(&sums.cluster_means.leverages(
-                    &plan.inverse,
-                    scaling,
-                    plan.rows,
-                ));
-            }
+            None => fit.fingerprints.push(plan.fingerprint),
         }
-        let mut deviations = Vec::new();
-        plan.inverse.apply_rows(&sums.scores, &mut deviations);
-        add_scaled(&mut fit.replicas, 1.0, &deviations);
+        add_scaled(&mut fit.replicas, 1.0, &sums.deviations(plan));
         if let Some(sandwich) = &mut fit.sandwich {
             sandwich.add_scaled(1.0, &last.sandwich);
         }
+        sums.correct(plan, scaling, self.earlier.is_none());
         fit.effective.absorb(&sums.effective)?;
         fit.restore_intervals();
 
-        let of_clusters = sums
-            .cluster_means
-            .full_leverage_shares(&plan.inverse, scaling);
+        let of_clusters = sums.full_cluster_shares(plan, scaling);
+        (fit.joint, fit.persistence) = (sums.joint, sums.persistence);
         let mut examiner = fit.examiner();
-        examiner.examine(last, columns, &sums.full_leverage_shares, &of_clusters);
+        examiner.examine(
+            last,
+            columns,
+            &sums.rows.full_leverage,
+            &of_clusters,
+            plan.grouping,
+        );
         if self.earlier.is_none() {
-            examiner.examine_whole(optimum);
+            examiner.examine_whole(optimum, &sums.rows.tied_shares());
             fit.convergence = Some(Convergence {
                 gap: examiner.largest(&last.gaps),
                 gap_before_closing: examiner.largest(&optimum.first_gaps),

@@ -78,6 +78,12 @@ impl OptionsBuilder {
         self
     }
 
+    /// Takes the rows as a series in time order, in which each may depend on those before it.
+    pub fn dependent(mut self, dependent: bool) -> Self {
+        self.settings.dependent = dependent;
+        self
+    }
+
     /// The column of analytic weights. Scaling them all changes nothing.
     pub fn weights(mut self, column: impl Into<String>) -> Self {
         self.settings.weights = Some(column.into());
@@ -201,10 +207,23 @@ impl Settings {
             format!("tau belongs to the quantile family, but the family is {family}")
         } else if self.threshold.is_some() && family.shape() != Shape::Clipped {
             format!("threshold belongs to the huber family, but the family is {family}")
-        } else if self.cluster.is_some() && interval == IntervalKind::Sandwich {
-            "the sandwich interval takes rows as independent, so it cannot be used with cluster; \
-             use the normal, basic or percentile interval"
-                .into()
+        } else if self.dependent && (self.cluster.is_some() || self.plain.is_some()) {
+            let other = if self.plain.is_some() {
+                "plain"
+            } else {
+                "cluster"
+            };
+            format!("dependent and {other} do not go together; leave out one of the two")
+        } else if (self.cluster.is_some() || self.dependent) && interval == IntervalKind::Sandwich {
+            format!(
+                "the sandwich interval takes rows as independent, so it cannot be used with {}; \
+                 use the normal, basic or percentile interval",
+                if self.dependent {
+                    "dependent"
+                } else {
+                    "cluster"
+                }
+            )
         } else if self.weights.is_some() && self.plain.is_some() {
             "plain is the paper's algorithm, which has no weights; leave out one of the two".into()
         } else {

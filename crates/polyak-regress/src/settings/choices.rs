@@ -14,8 +14,8 @@ use crate::family::Family;
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum IntervalKind {
-    /// The estimate ± se·√(ν/(ν−1))·t(ν−1), where se is the replicas' standard deviation and ν
-    /// counts the rows or clusters that effectively decide the term.
+    /// The estimate ± a multiple of the replicas' standard deviation. The multiple is Student's t,
+    /// with [degrees of freedom](crate::Term::degrees_of_freedom) from the rows or clusters.
     Normal,
     /// The replicas' quantiles, reflected about the estimate.
     Basic,
@@ -23,11 +23,20 @@ pub enum IntervalKind {
     Percentile,
     /// The estimate ± z·se, with the plug-in (HC0) standard error. It needs no replicas.
     Sandwich,
+    /// The normal interval, made about 1.6 times as long so that it holds at every number of rows
+    /// at once. A stream may then be stopped on what it shows.
+    Anytime,
 }
 
 impl IntervalKind {
     /// Every kind.
-    pub const ALL: &[Self] = &[Self::Normal, Self::Basic, Self::Percentile, Self::Sandwich];
+    pub const ALL: &[Self] = &[
+        Self::Normal,
+        Self::Basic,
+        Self::Percentile,
+        Self::Sandwich,
+        Self::Anytime,
+    ];
 
     /// The name that [`FromStr`] reads.
     pub fn as_str(self) -> &'static str {
@@ -36,6 +45,7 @@ impl IntervalKind {
             Self::Basic => "basic",
             Self::Percentile => "percentile",
             Self::Sandwich => "sandwich",
+            Self::Anytime => "anytime",
         }
     }
 
@@ -58,10 +68,15 @@ impl IntervalKind {
         Ok(())
     }
 
+    /// Whether it allows for a standard error that comes from few rows.
+    pub(crate) fn is_corrected(self) -> bool {
+        matches!(self, Self::Normal | Self::Anytime)
+    }
+
     /// The engine's interval of the same name, for the kinds that use replicas.
     pub(crate) fn of_replicas(self) -> Option<polyak_engine::IntervalKind> {
         match self {
-            Self::Normal => Some(polyak_engine::IntervalKind::Normal),
+            Self::Normal | Self::Anytime => Some(polyak_engine::IntervalKind::Normal),
             Self::Basic => Some(polyak_engine::IntervalKind::Basic),
             Self::Percentile => Some(polyak_engine::IntervalKind::Percentile),
             Self::Sandwich => None,

@@ -46,6 +46,7 @@ settings! {
     tau: Option<f64> = None, Some(("tau", given));
     threshold: Option<f64> = None, Some(("the threshold", given));
     cluster: Option<String> = None, Some(("the cluster column", column));
+    dependent: bool = false, Some(("dependent", |it| given(&it.then_some("given"))));
     weights: Option<String> = None, Some(("the weights column", column));
     plain: Option<(f64, f64, f64)> = None, Some(("plain", schedule));
     seed: u64 = DEFAULT_SEED, Some(("the seed", u64::to_string));

@@ -18,8 +18,8 @@ pub const MAX_REPLICAS: usize = 100_000;
 const MAX_REPLICA_VALUES: usize = 20_000_000;
 
 thread_local! {
-    /// Kept for the calling thread's next call, since a stream makes many.
-    static LAST_POOL: Cell<Option<ThreadPool>> = const { Cell::new(None) };
+    /// Kept for the calling thread's next call, since a stream makes many, with its process.
+    static LAST_POOL: Cell<Option<(ThreadPool, u32)>> = const { Cell::new(None) };
 }
 
 /// The checked settings of a fit. Made by [`Options::builder`].
@@ -58,6 +58,11 @@ impl Options {
     /// The column that names each row's cluster.
     pub fn cluster(&self) -> Option<&str> {
         self.model.cluster_column()
+    }
+
+    /// Whether the rows are a series in time order.
+    pub fn dependent(&self) -> bool {
+        self.settings.dependent
     }
 
     /// The column of analytic weights.
@@ -108,7 +113,15 @@ impl Options {
         let Some(threads) = self.settings.threads else {
             return Ok(work());
         };
-        let pool = match LAST_POOL.take() {
+        let kept = LAST_POOL.take().and_then(|(pool, process)| {
+            if process == std::process::id() {
+                return Some(pool);
+            }
+            // A forked child has the pool but not its threads, so it can neither use nor stop it.
+            std::mem::forget(pool);
+            None
+        });
+        let pool = match kept {
             Some(pool) if pool.current_num_threads() == threads => pool,
             _ => ThreadPoolBuilder::new()
                 .num_threads(threads)
@@ -116,7 +129,7 @@ impl Options {
                 .map_err(|e| Error::io(format!("cannot start {threads} threads: {e}")))?,
         };
         let result = pool.install(work);
-        LAST_POOL.set(Some(pool));
+        LAST_POOL.set(Some((pool, std::process::id())));
         Ok(result)
     }
 
@@ -136,6 +149,11 @@ impl Options {
         let spool = SpoolOptions::new()
             .seed(self.settings.seed)
             .memory(self.settings.memory);
+        let spool = if self.dependent() {
+            spool.file_order()
+        } else {
+            spool
+        };
         match &self.settings.temp_dir {
             Some(folder) => spool.temp_dir(folder),
             None => spool,

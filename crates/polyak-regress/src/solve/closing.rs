@@ -1,12 +1,16 @@
 //! The closing passes: exact Newton steps that measure the gap to the optimum, and close it.
 
+use polyak_oracle::Loss;
 use polyak_table::Outcome;
 
 use crate::data::Columns;
 use crate::error::{Error, Result};
-use crate::linalg::{Square, dot};
+use crate::family::Objective;
+use crate::linalg::{Square, dot, moved};
 use crate::solve::evaluation::{Evaluation, LossSums, ROUNDING};
+use crate::solve::near_rows::NearRows;
 use crate::solve::newton::Newton;
+use crate::solve::threshold::Threshold;
 
 /// The gap, in standard errors, at which the passes stop.
 pub(crate) const CLOSE_ENOUGH: f64 = 0.05;
@@ -14,9 +18,15 @@ pub(crate) const CLOSE_ENOUGH: f64 = 0.05;
 /// The same where the passes are cheap, or where the plug-in errors must be exact.
 const EXACT: f64 = 1e-6;
 
+/// The same for a quantile, and at best for a threshold that is estimated: neither is smooth.
+const NEARLY_EXACT: f64 = 1e-3;
+
 /// The passes after which a fit is given up, if its loss has a kink or has stopped falling.
 const USUAL_PASSES: usize = 10;
 const MAX_PASSES: usize = 30;
+
+/// The passes after which Huber's threshold is left as it is, since tied residuals can make it cycle.
+const THRESHOLD_PASSES: usize = 20;
 
 /// A Newton step toward an optimum at infinity moves some z by 1, however small the loss.
 const RUNAWAY: f64 = 0.5;
@@ -44,16 +54,47 @@ pub(crate) struct NewtonStep {
     movement: f64,
     /// The rounding error in z.
     resolution: f64,
+    /// Huber's threshold if it is estimated, and its value after the step if that moves it too.
+    pub(crate) threshold: Option<Threshold>,
+    next_threshold: Option<f64>,
+    /// Whether the step leaves out something that the optimum depends on: the kinks, or the threshold.
+    pub(crate) is_rough: bool,
+    leaves_band: bool,
+    /// Under quantile loss, [the rows](NearRows::nearest) within about three standard errors of the fit.
+    pub(crate) nearest: Vec<[f64; 3]>,
 }
 
 impl NewtonStep {
-    fn new(evaluation: Evaluation, mut sums: LossSums, columns: &Columns) -> Result<Self> {
+    fn new(
+        evaluation: Evaluation,
+        mut sums: LossSums,
+        near: &NearRows,
+        columns: &Columns,
+    ) -> Result<Self> {
         if !evaluation.hessian {
             sums.hessian = columns.gram.clone();
         }
         let (inverse, jitter) = sums.hessian.inverse()?;
-        let sandwich = inverse.sandwich(&std::mem::take(&mut sums.meat));
-        let step = sums.newton_step(&inverse);
+        let mut sandwich = inverse.sandwich(&std::mem::take(&mut sums.meat));
+        let mut step = sums.newton_step(&inverse);
+        let mut is_rough = evaluation.band.is_some() || evaluation.windows.is_some();
+
+        let reduced = near.solve(&evaluation.objective, &sums.gradient, &sums.hessian);
+        let leaves_band = reduced.as_ref().is_some_and(|it| it.leaves_band);
+        if let Some(exact) = reduced.and_then(|it| it.step) {
+            (step, is_rough) = (exact, false);
+        }
+        let quartiles = sums.threshold.as_ref().zip(evaluation.windows);
+        let threshold = quartiles.and_then(|(sums, windows)| sums.threshold(windows, &inverse));
+        let mut next_threshold = None;
+        // No search guards a step that changes the loss, so only a short one may.
+        if let Some((threshold, now)) = threshold.as_ref().zip(evaluation.objective.threshold())
+            && columns.largest_predictor(&step) < 0.5 * now
+        {
+            let change = threshold.couple(&mut step, threshold.wanted - now);
+            next_threshold = Some((now + change).max(0.5 * now));
+            (sandwich, is_rough) = (threshold.sandwich(&sandwich), false);
+        }
         let resolution = ROUNDING
             * sums
                 .largest_predictor
@@ -69,6 +110,13 @@ impl NewtonStep {
             *gap = gap.abs() / error.max(least_noise * floor).max(f64::MIN_POSITIVE);
         }
         let movement = columns.largest_predictor(&step);
+        let noise = |tau: f64| (columns.rows as f64 * step.len() as f64 * tau * (1.0 - tau)).sqrt();
+        let nearest = near.nearest(
+            evaluation
+                .objective
+                .tau()
+                .map_or(0.0, |tau| 6.0 * noise(tau)),
+        );
         Ok(Self {
             evaluation,
             sums,
@@ -79,6 +127,11 @@ impl NewtonStep {
             gaps,
             movement,
             resolution,
+            threshold,
+            next_threshold,
+            is_rough,
+            leaves_band,
+            nearest,
         })
     }
 
@@ -151,6 +204,7 @@ pub(crate) struct Closing {
 #[derive(Debug, Clone)]
 pub(crate) struct Optimum {
     pub(crate) estimate: Vec<f64>,
+    pub(crate) objective: Objective,
     pub(crate) last: NewtonStep,
     pub(crate) first_gaps: Vec<f64>,
     pub(crate) passes: usize,
@@ -159,10 +213,10 @@ pub(crate) struct Optimum {
 impl Closing {
     pub(crate) fn new(first: Evaluation, fallback: Option<Vec<f64>>, exact: bool) -> Self {
         Self {
-            tolerance: if exact && first.objective.tau().is_none() {
-                EXACT
-            } else {
-                CLOSE_ENOUGH
+            tolerance: match (&first.band, first.windows) {
+                (None, None) if exact => EXACT,
+                (None, _) if !exact => CLOSE_ENOUGH,
+                _ => NEARLY_EXACT,
             },
             newton: Newton::new(first),
             fallback,
@@ -177,14 +231,20 @@ impl Closing {
     }
 
     /// Takes that pass's sums, and gives the result once no more are needed.
-    pub(crate) fn advance(&mut self, sums: LossSums, columns: &Columns) -> Result<Option<Optimum>> {
+    pub(crate) fn advance(
+        &mut self,
+        mut sums: LossSums,
+        columns: &Columns,
+    ) -> Result<Option<Optimum>> {
         if self.best.is_none() && !sums.is_finite() {
             self.newton.next.point = self.fallback.take().ok_or_else(Error::overflow)?;
             self.newton.passes += 1;
             return Ok(None);
         }
+        let mut near = std::mem::take(&mut sums.near);
+        near.trim();
         let improved = self.newton.advance(sums, |evaluation, sums| {
-            let best = NewtonStep::new(evaluation.clone(), sums.clone(), columns)?;
+            let best = NewtonStep::new(evaluation.clone(), sums.clone(), &near, columns)?;
             Ok(self.best.insert(best).step.clone())
         })?;
         let (best, passes) = (
@@ -194,8 +254,10 @@ impl Closing {
         if self.first_gaps.is_empty() {
             self.first_gaps.clone_from(&best.gaps);
         }
-        let converged = best.is_still() || (best.gap() < self.tolerance && !best.moves_far());
-        let has_kink = best.evaluation.objective.tau().is_some();
+        self.prepare_next(&best, improved)?;
+        let is_near = best.gap() < self.tolerance && !best.moves_far() && !best.is_rough;
+        let converged = is_near || best.is_perfect() || (best.is_still() && !best.is_rough);
+        let has_kink = best.evaluation.band.is_some();
         let hopeless = passes >= USUAL_PASSES && (has_kink || best.is_runaway(columns));
         if !converged && !hopeless && passes < MAX_PASSES {
             self.best = Some(best);
@@ -203,17 +265,39 @@ impl Closing {
         }
         // A step that no pass has checked is taken only where Newton's model is sure to hold.
         let trusted = improved && !has_kink && (converged || best.gap() < CLOSE_ENOUGH);
+        let end = if trusted {
+            &self.newton.next
+        } else {
+            &best.evaluation
+        };
         Ok(Some(Optimum {
-            estimate: if trusted {
-                &self.newton.next
-            } else {
-                &best.evaluation
-            }
-            .point
-            .clone(),
+            estimate: end.point.clone(),
+            objective: end.objective.clone(),
             last: best,
             first_gaps: std::mem::take(&mut self.first_gaps),
             passes,
         }))
+    }
+
+    /// Adapts the next pass's band, windows and threshold to what the last ones found.
+    fn prepare_next(&mut self, best: &NewtonStep, improved: bool) -> Result<()> {
+        let newton = &mut self.newton;
+        if let Some(band) = newton
+            .next
+            .band
+            .as_mut()
+            .filter(|_| best.leaves_band || !improved)
+        {
+            band.widen();
+        }
+        if let Some((sums, windows)) = best.sums.threshold.as_ref().zip(best.evaluation.windows) {
+            let step = moved(&newton.next.point, -1.0, &best.evaluation.point);
+            newton.next.windows =
+                (newton.passes < THRESHOLD_PASSES).then(|| sums.next_windows(windows, &step));
+        }
+        if let Some(threshold) = best.next_threshold {
+            newton.change_loss(Loss::huber(threshold)?);
+        }
+        Ok(())
     }
 }

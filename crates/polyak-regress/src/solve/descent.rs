@@ -20,10 +20,18 @@ pub(crate) struct Tuning {
 }
 
 impl Tuning {
-    pub(crate) const USUAL: Self = Self {
-        gamma: 0.75,
-        floor_share: 0.1,
-    };
+    /// A larger floor would slow the steps wherever the curvature is far below its mean, as beside
+    /// a strong logistic predictor. No damping guards a step over a kink, so there it is larger.
+    pub(crate) fn usual(objective: &Objective) -> Self {
+        Self {
+            gamma: polyak_estimate::common::GAMMA,
+            floor_share: if objective.tau().is_some() {
+                0.01
+            } else {
+                0.001
+            },
+        }
+    }
 
     /// α = (m/k)^γ/m at row k, counting the m rows behind the start.
     fn schedule(&self, rows_before: u64) -> Result<Polynomial> {
@@ -140,8 +148,8 @@ impl Descent {
         batch: &Batch,
         add_outer: fn(&mut Square, &[f64], &[f64]),
     ) -> Result<()> {
-        let objective = self.objective;
-        let curvature = |(i, &z)| batch.weight(i) * objective.at(z, batch.y[i]).curvature;
+        let curvature =
+            |(i, &z)| batch.weight(i) * self.objective.at(batch.row(i), z, batch.y[i]).curvature;
         let curvatures: Vec<f64> = self
             .predictors()
             .iter()
@@ -206,7 +214,8 @@ pub(crate) fn descend(
         hessian: pilot.hessian.clone(),
         floor: pilot.floor.clone(),
     };
-    let mut descent = Descent::new(pilot.evaluation.objective, Tuning::USUAL, start)?;
+    let objective = &pilot.evaluation.objective;
+    let mut descent = Descent::new(objective.clone(), Tuning::usual(objective), start)?;
     while rest.rows() > 0 {
         let (epoch, later) = rest.split_at(descent.rows_until_refresh());
         let is_last = later.rows() == 0;

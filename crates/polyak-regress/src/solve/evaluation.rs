@@ -5,13 +5,15 @@ use serde::{Deserialize, Serialize};
 use crate::data::{Batch, View};
 use crate::error::Result;
 use crate::family::{Objective, kernel};
-use crate::linalg::{Square, add_scaled, all_finite, dot};
+use crate::linalg::{Square, add_scaled, all_finite};
+use crate::solve::near_rows::{Band, NearRows};
+use crate::solve::threshold::{ThresholdSums, Windows};
 
 /// Predictors that differ by less than this share of their size are equal but for rounding.
 pub(crate) const ROUNDING: f64 = 64.0 * f64::EPSILON;
 
 /// What a kink's bandwidth is divided by, to see whether the density of the residuals is smooth.
-pub(crate) const NARROWINGS: [f64; 2] = [4.0, 16.0];
+pub(crate) const NARROWINGS: [f64; 3] = [1.0, 4.0, 16.0];
 
 /// What a pass is to measure.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -22,6 +24,10 @@ pub(crate) struct Evaluation {
     pub(crate) point: Vec<f64>,
     pub(crate) hessian: bool,
     pub(crate) meat: bool,
+    /// Under quantile loss, the rows to keep for an exact step.
+    pub(crate) band: Option<Band>,
+    /// Under Huber's loss, where to look for the quartiles that give its threshold.
+    pub(crate) windows: Option<Windows>,
 }
 
 /// Sums over rows with prior weight a, slope g and curvature h.
@@ -38,8 +44,11 @@ pub(crate) struct LossSums {
     pub(crate) curvature: f64,
     pub(crate) mass: f64,
     pub(crate) squares: f64,
-    /// Under quantile loss, Σa·h with narrower bandwidths.
-    pub(crate) narrow_curvatures: [f64; NARROWINGS.len()],
+    /// Under quantile loss, the weight within each narrowed bandwidth, and the rows on the fit.
+    pub(crate) nearby: [f64; NARROWINGS.len()],
+    pub(crate) on_kink: u64,
+    pub(crate) near: NearRows,
+    pub(crate) threshold: Option<ThresholdSums>,
     /// The largest |z|, and the largest distance in z from a row to its own best fit.
     pub(crate) largest_predictor: f64,
     pub(crate) misfit: f64,
@@ -54,18 +63,18 @@ impl Evaluation {
             point,
             hessian: false,
             meat: false,
+            band: None,
+            windows: None,
         }
     }
 
     pub(crate) fn run(&self, rows: &View<'_>) -> Result<LossSums> {
         let mut total = self.zeros();
         let add = |sums: &mut LossSums, batch: &Batch| self.add(sums, batch);
-        rows.fold(
-            2 * self.point.len().pow(2),
-            || self.zeros(),
-            add,
-            |part| total.absorb(&part),
-        )?;
+        let size =
+            2 * self.point.len().pow(2) + self.band.as_ref().map_or(0, |_| rows.task_values());
+        rows.fold(size, || self.zeros(), add, |part| total.absorb(part))?;
+        total.near.trim();
         total.hessian.mirror();
         total.meat.mirror();
         Ok(total)
@@ -95,23 +104,26 @@ impl Evaluation {
             gradient: vec![0.0; self.point.len()],
             hessian: matrix(self.hessian),
             meat: matrix(self.meat),
+            threshold: self.windows.map(|_| ThresholdSums::new(self.point.len())),
             ..LossSums::default()
         }
     }
 
     fn add(&self, sums: &mut LossSums, batch: &Batch) {
-        let (objective, has_link) = (self.objective, self.objective.has_link());
+        let (objective, has_link) = (&self.objective, self.objective.has_link());
+        let mut predictors = Vec::new();
+        batch.predictors(&self.point, &mut predictors);
         let mut curvatures = Vec::with_capacity(batch.rows());
         let mut squares = Vec::with_capacity(batch.rows());
         for (i, (row, &y)) in batch.x.chunks_exact(batch.dim).zip(&batch.y).enumerate() {
-            let (a, z) = (batch.weight(i), dot(row, &self.point) + batch.offset(i));
-            let local = objective.smoothed_at(z, y, self.smoothing);
+            let (a, z) = (batch.weight(i), predictors[i]);
+            let local = objective.smoothed_at(row, z, y, self.smoothing);
             sums.loss += a * local.value;
             sums.loss_size += a * local.value.abs();
             sums.mass += a * objective.exposure(batch.offset(i));
             add_scaled(&mut sums.gradient, a * local.slope, row);
             curvatures.push(a * local.curvature);
-            squares.push((a * local.slope).powi(2));
+            squares.push((a * objective.noisy_slope(row, y - z, local.slope, 0)).powi(2));
             let misfit = if has_link {
                 local.slope / local.curvature
             } else {
@@ -119,10 +131,18 @@ impl Evaluation {
             };
             sums.misfit = sums.misfit.max(misfit.abs());
             sums.largest_predictor = sums.largest_predictor.max(z.abs());
-            if objective.tau().is_some() {
-                let densities = NARROWINGS.map(|by| kernel(z - y, objective.bandwidth / by));
-                add_scaled(&mut sums.narrow_curvatures, a, &densities);
+            if self.band.is_some() {
+                let distance = (z - y) / (objective.bandwidth * objective.spread_at(row));
+                let heights = NARROWINGS.map(|by| kernel(by * distance, 1.0));
+                add_scaled(&mut sums.nearby, a / kernel(0.0, 1.0), &heights);
+                sums.on_kink += u64::from(objective.is_on_kink(row, z - y));
             }
+            if let Some((threshold, windows)) = sums.threshold.as_mut().zip(self.windows) {
+                threshold.add(windows, row, y - z, a, local.slope);
+            }
+        }
+        if let Some(band) = &self.band {
+            band.add(&mut sums.near, batch, objective, &predictors);
         }
         sums.curvature += curvatures.iter().sum::<f64>();
         sums.squares += squares.iter().sum::<f64>();
@@ -136,7 +156,7 @@ impl Evaluation {
 }
 
 impl LossSums {
-    pub(crate) fn absorb(&mut self, other: &Self) {
+    pub(crate) fn absorb(&mut self, other: Self) {
         self.loss += other.loss;
         self.loss_size += other.loss_size;
         add_scaled(&mut self.gradient, 1.0, &other.gradient);
@@ -145,7 +165,12 @@ impl LossSums {
         self.curvature += other.curvature;
         self.mass += other.mass;
         self.squares += other.squares;
-        add_scaled(&mut self.narrow_curvatures, 1.0, &other.narrow_curvatures);
+        add_scaled(&mut self.nearby, 1.0, &other.nearby);
+        self.on_kink += other.on_kink;
+        self.near.absorb(other.near);
+        if let Some((ours, theirs)) = self.threshold.as_mut().zip(other.threshold) {
+            ours.absorb(&theirs);
+        }
         self.largest_predictor = self.largest_predictor.max(other.largest_predictor);
         self.misfit = self.misfit.max(other.misfit);
     }

@@ -3,10 +3,14 @@
 mod closing;
 mod descent;
 mod evaluation;
+mod interior_point;
+mod near_rows;
 mod newton;
 mod pilot;
 mod prior;
+mod quartiles;
 mod residuals;
+mod threshold;
 
 pub(crate) use closing::{CLOSE_ENOUGH, Closing, NewtonStep, Optimum};
 pub(crate) use descent::{Descent, Kernel, Preconditioner, Snapshots, Start, Tuning, descend};
@@ -14,3 +18,4 @@ pub(crate) use evaluation::{Evaluation, LossSums, NARROWINGS};
 pub(crate) use pilot::Pilot;
 pub(crate) use prior::Prior;
 pub(crate) use residuals::{DENSITY_RATE, Residuals};
+pub(crate) use threshold::Threshold;

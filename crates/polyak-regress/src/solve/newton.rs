@@ -1,5 +1,7 @@
 //! Newton's method with a backtracking line search.
 
+use polyak_oracle::Loss;
+
 use crate::data::View;
 use crate::error::{Error, Result};
 use crate::linalg::{Square, add_scaled, dot, moved};
@@ -39,6 +41,11 @@ impl Newton {
         }
     }
 
+    /// Goes on with another loss, whose values cannot be compared with the earlier ones.
+    pub(crate) fn change_loss(&mut self, loss: Loss) {
+        (self.next.objective.loss, self.best) = (loss, None);
+    }
+
     /// Takes the next pass's sums. If the loss fell, it moves on by the step that `direction`
     /// finds there, and returns true. Otherwise it tries a shorter step.
     pub(crate) fn advance(
@@ -49,7 +56,7 @@ impl Newton {
         self.passes += 1;
         if let Some((from, best)) = &self.best {
             let step = moved(&self.next.point, -1.0, from);
-            let rise = rise(best, &step, &sums);
+            let rise = rise(best, &step, &sums, self.next.band.is_none());
             if rise > 0.0 {
                 // The minimum of the parabola through both losses, kept from a tenth to a half.
                 let descent = -dot(&best.gradient, &step);
@@ -70,15 +77,17 @@ impl Newton {
 }
 
 /// How much the loss rises along `step`. Where that is lost in the losses' rounding, as it is
-/// beside one wild outcome, the two gradients tell.
-fn rise(from: &LossSums, step: &[f64], to: &LossSums) -> f64 {
+/// beside one wild outcome, the two gradients of a smooth loss tell.
+fn rise(from: &LossSums, step: &[f64], to: &LossSums, is_smooth: bool) -> f64 {
     let rise = to.loss - from.loss;
     if !to.is_finite() {
         f64::INFINITY
     } else if rise.abs() > LOSS_ROUNDING * from.loss_size {
         rise
-    } else {
+    } else if is_smooth {
         0.5 * (dot(&from.gradient, step) + dot(&to.gradient, step))
+    } else {
+        0.0
     }
 }
 

@@ -6,17 +6,15 @@ use crate::family::Shape;
 use crate::linalg::Square;
 use crate::settings::Options;
 use crate::solve::evaluation::{Evaluation, LossSums};
+use crate::solve::near_rows::Band;
 use crate::solve::newton::{Penalty, minimise};
-use crate::solve::residuals::{DENSITY_RATE, Residuals, SMOOTHING_RATE};
+use crate::solve::residuals::{DENSITY_RATE, Residuals, SMOOTHING_RATE, fit_spread};
+use crate::solve::threshold::windows;
 
 /// A loss that takes a scale from the residuals is refitted until the scale changes by less than
 /// this share, or this many times.
 const SETTLED: f64 = 0.05;
 const MAX_ROUNDS: usize = 20;
-
-/// A quantile pilot that holds every row is refitted this many times, each with a quarter of
-/// the smoothing.
-const SHARPENINGS: usize = 4;
 
 pub(crate) struct Pilot {
     /// The estimate, and the loss with the scale that suits the pilot's rows.
@@ -70,24 +68,26 @@ impl Pilot {
         columns: &Columns,
         options: &Options,
     ) -> Result<Evaluation> {
-        let mut objective = self.evaluation.objective;
+        let mut pass = Evaluation::new(self.evaluation.objective.clone(), point).with_matrices();
+        let (objective, point) = (&mut pass.objective, &pass.point);
+        pass.hessian = objective.family.shape() != Shape::Quadratic;
         if let Some(tau) = objective.tau() {
-            objective.bandwidth =
-                Residuals::of(sample, &point)?.bandwidth(tau, columns.rows, DENSITY_RATE);
+            fit_spread(
+                objective,
+                sample,
+                point,
+                &columns.gram.scaled(columns.mass.recip()),
+            )?;
+            let residuals = Residuals::of(sample, objective, point)?;
+            objective.bandwidth = residuals.bandwidth(tau, columns.rows, DENSITY_RATE);
+            objective.kernel_factor = residuals.kernel_factor(tau, objective.bandwidth);
+            pass.band = Some(Band::new(columns)?);
         } else if objective.threshold().is_some() && options.threshold().is_none() {
-            objective.loss = Residuals::of(sample, &point)?.huber()?;
+            let residuals = Residuals::of(sample, objective, point)?;
+            objective.loss = residuals.huber()?;
+            pass.windows = Some(windows(&residuals, columns.rows));
         }
-        Ok(Evaluation {
-            objective,
-            smoothing: if self.rows == columns.rows {
-                self.evaluation.smoothing
-            } else {
-                0.0
-            },
-            point,
-            hessian: objective.family.shape() != Shape::Quadratic,
-            meat: true,
-        })
+        Ok(pass)
     }
 }
 
@@ -125,22 +125,16 @@ impl Solver<'_> {
                 break;
             }
         }
-        // No SGD follows a pilot that holds every row, so it must undo the smoothing itself.
-        if self.options.tau().is_some() && self.rows.rows() == self.columns.rows {
-            let mut sharp = self.evaluation.clone();
-            for _ in 0..SHARPENINGS {
-                sharp.smoothing /= 4.0;
-                sharp.objective.bandwidth = sharp.smoothing;
-                minimise(&mut sharp, self.rows, Penalty::Damping(&self.average_row))?;
-            }
-            (self.evaluation.point, self.evaluation.smoothing) = (sharp.point, sharp.smoothing);
-        }
         Ok(sums)
     }
 
     /// Sets the loss's scale from the residuals, and returns a measure of their spread.
     fn rescale(&mut self) -> Result<f64> {
-        let residuals = Residuals::of(self.rows, &self.evaluation.point)?;
+        let residuals = Residuals::of(
+            self.rows,
+            &self.evaluation.objective,
+            &self.evaluation.point,
+        )?;
         let objective = &mut self.evaluation.objective;
         // Newton needs residuals near zero, where the loss curves.
         if self.columns.intercept.is_some() {

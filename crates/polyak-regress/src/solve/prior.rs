@@ -1,10 +1,11 @@
 //! Rows that are gone, and count by the quadratic ½(θ − θ₁)ᵀH₁(θ − θ₁) of their fit.
 
-use crate::data::View;
+use crate::data::{Columns, View};
 use crate::error::Result;
 use crate::family::Objective;
 use crate::linalg::Square;
 use crate::solve::evaluation::{Evaluation, LossSums};
+use crate::solve::near_rows::Band;
 use crate::solve::newton::{Penalty, minimise};
 
 /// The share of all the rows' Hessian that is added to it, in case no row curves some direction.
@@ -32,8 +33,12 @@ impl Prior {
     }
 
     /// The first closing pass over the new rows. Newton is eased in by a ridge and by smoothing.
-    pub(crate) fn first_closing_pass(&self, rows: &View<'_>) -> Result<Evaluation> {
-        let mut pass = Evaluation::new(self.objective, self.centre.clone());
+    pub(crate) fn first_closing_pass(
+        &self,
+        rows: &View<'_>,
+        columns: &Columns,
+    ) -> Result<Evaluation> {
+        let mut pass = Evaluation::new(self.objective.clone(), self.centre.clone());
         let (firm, faint) = (self.firm_hessian(), self.with_ridge(LEAST_RIDGE));
         let easings = [(&firm, 1.0), (&faint, 1.0), (&faint, 0.25)];
         let needed = if self.objective.has_link() { 1 } else { 3 };
@@ -42,13 +47,20 @@ impl Prior {
             pass.objective.bandwidth = pass.smoothing;
             minimise(&mut pass, rows, Penalty::Quadratic(matrix, &self.centre))?;
         }
-        pass.objective = self.objective;
-        Ok(pass.with_matrices())
+        Ok(Evaluation {
+            band: self
+                .objective
+                .tau()
+                .map(|_| Band::new(columns))
+                .transpose()?,
+            ..Evaluation::new(self.objective.clone(), pass.point).with_matrices()
+        })
     }
 
     pub(crate) fn add_to(&self, sums: &mut LossSums, point: &[f64]) {
         Penalty::Quadratic(&self.hessian, &self.centre).add_to(sums, point);
         sums.hessian.add_scaled(LEAST_RIDGE, &self.ridge);
+        sums.near.penalty.clone_from(&self.hessian);
         // However well the new rows fit, the earlier ones had noise.
         sums.misfit = f64::INFINITY;
     }

@@ -1,5 +1,6 @@
 //! From format 1 to format 2.
 
+use polyak_estimate::common::Powers;
 use polyak_table::Model;
 
 use super::{v1, v2};
@@ -56,6 +57,7 @@ impl<M, L> v1::Options<M, L> {
             interval,
             plain,
             memory,
+            dependent: false,
         }
     }
 }
@@ -77,8 +79,15 @@ impl<O> v1::Fit<O> {
             v1::Loss::Huber { threshold } => Some(threshold),
             _ => None,
         };
+        let options = options(self.options);
         v2::Fit {
-            options: options(self.options),
+            effective: self.shares.migrated(options.replicas > 0),
+            options,
+            gradient: None,
+            skew: Vec::new().into(),
+            joint: Vec::new(),
+            persistence: None,
+            receipts: Vec::new(),
             design: self.design,
             rows: self.counts.used(),
             counts: self.counts,
@@ -87,10 +96,13 @@ impl<O> v1::Fit<O> {
                 centre: centre.into(),
                 scale: scale.into(),
                 aliases: aliases.into(),
+                shears: Vec::new(),
             },
             constants: v2::Constants {
                 threshold,
                 bandwidth: self.criterion.bandwidth,
+                spread: Vec::new().into(),
+                kernel_factor: 1.0,
                 gamma: GAMMA,
                 floor_share: FLOOR_SHARE,
             },
@@ -100,7 +112,7 @@ impl<O> v1::Fit<O> {
             gram,
             sandwich: self.sandwich.map(|it| it.values.into()),
             recursion: self.recursion,
-            effective: self.shares.into(),
+
             withheld: self.withheld.into_iter().map(|it| it as u8).collect(),
             findings: self.warnings.into_iter().map(Into::into).collect(),
             convergence: self.convergence.map(|it| v2::Convergence {
@@ -119,9 +131,11 @@ impl<O> v1::Fit<O> {
     }
 }
 
-impl From<v1::Shares> for v2::EffectiveRows {
-    fn from(v1::Shares { units, sums }: v1::Shares) -> Self {
-        let (sums, clusters): (Vec<f64>, _) = match sums {
+impl v1::Shares {
+    /// Without replicas, the first release counted only the pilot's rows.
+    fn migrated(self, is_counted: bool) -> v2::EffectiveRows {
+        let mut factors = vec![f64::from(is_counted); self.units.len()];
+        let (sums, clusters): (Vec<f64>, _) = match self.sums {
             v1::Sums::Rows { first, second } => ([first, second].concat(), None),
             v1::Sums::Clusters {
                 totals,
@@ -129,20 +143,34 @@ impl From<v1::Shares> for v2::EffectiveRows {
                 census,
                 used_up,
             } => {
+                let mut powers = Powers::new(factors.len());
+                totals
+                    .values()
+                    .for_each(|it| powers.add(it.iter().copied()));
+                // It divided the count by this, and kept it at 2 or more.
+                let divisor = |(count, used_up): (f64, f64)| {
+                    (1.0 + LEVERAGE_SHARE * used_up).min(0.5 * count)
+                };
+                factors = powers
+                    .effective_rows()
+                    .into_iter()
+                    .zip(used_up)
+                    .map(divisor)
+                    .collect();
                 let clusters = v2::Clusters {
                     labels: totals.keys().copied().collect(),
                     bucketed,
                     hashes: census.labels,
-                    used_up: used_up.into(),
-                    leverage_share: LEVERAGE_SHARE,
                 };
                 (totals.into_values().flatten().collect(), Some(clusters))
             }
         };
-        Self {
-            units: units.into(),
+        v2::EffectiveRows {
+            units: self.units.into(),
             sums: sums.into(),
             clusters,
+            scarcities: factors.clone().into(),
+            shortfalls: factors.into(),
         }
     }
 }
@@ -177,6 +205,7 @@ impl From<v1::Warning> for v2::Finding {
             terms,
             shards: Vec::new(),
             first_rows: None,
+            gap: None,
         }
     }
 }
@@ -207,6 +236,7 @@ impl<O> v1::Stream<O> {
                 drift: it.drift.map(|it| (it.columns, it.rows, it.means)),
             }),
             phase: self.phase.into(),
+            receipts: Vec::new(),
         }
     }
 }
@@ -228,6 +258,7 @@ impl From<v1::Phase> for v2::Phase {
                 preconditioner: it.descent.tuning.preconditioner.values.into(),
                 refresh_at: it.descent.tuning.refresh_at,
                 meat: it.meat.map(|meat| meat.values.into()),
+                gradient: None,
                 inverse_gram: it.outliers.inverse_gram.values.into(),
                 outliers: it.outliers.count,
                 worst_outlier: it

@@ -5,24 +5,26 @@ use polyak_estimate::common::Powers;
 use polyak_table::Block;
 
 use super::v2;
-use crate::data::{Batch, Scaling};
+use crate::data::{Batch, Scaling, Shear, Shears};
 use crate::diagnose::{Diagnosis, Finding, Withheld};
 use crate::error::{Error, Result};
 use crate::family::Objective;
-use crate::fit::{Convergence, Estimate, Fit, Information, PathPoint, Problem};
+use crate::fit::{Convergence, Estimate, Fit, Information, PathPoint, Problem, Receipt};
 use crate::linalg::Square;
 use crate::run::merge::agreement::Reference;
 use crate::run::plain::Plain;
-use crate::run::stream::Stream;
 use crate::run::stream::later_pilot::LaterPilot;
 use crate::run::stream::order::{Drift, RowOrder, Summary, Window};
 use crate::run::stream::origin::Origin;
 use crate::run::stream::outliers::{Outlier, Outliers};
 use crate::run::stream::phase::Phase;
 use crate::run::stream::running::Running;
+use crate::run::stream::{Stream, admitting};
 use crate::settings::{Options, Settings};
 use crate::solve::{Descent, Preconditioner, Tuning};
-use crate::variance::{Clusters, DistinctCount, EffectiveRows, Tally};
+use crate::variance::{
+    Clusters, DistinctCount, EffectiveRows, Grouping, JointNoise, Lagged, Persistence, Tally,
+};
 
 fn require(holds: bool, part: &str) -> Result<()> {
     holds
@@ -54,6 +56,7 @@ impl TryFrom<v2::Options> for Options {
             interval,
             plain,
             memory,
+            dependent,
         } = saved;
         let settings = Settings {
             formula: model.formula().to_string(),
@@ -71,6 +74,7 @@ impl TryFrom<v2::Options> for Options {
             levels,
             level,
             memory,
+            dependent,
         };
         Ok(Self {
             model,
@@ -97,7 +101,7 @@ fn estimate(saved: v2::Fit, has_replicas: bool) -> Result<Estimate> {
         .collect();
     require(withheld.len() == terms, "withheld terms")?;
     require(
-        saved.effective.clusters.is_some() == options.cluster().is_some(),
+        saved.effective.clusters.is_some() == Grouping::of(&options).is_grouped(),
         "clusters",
     )?;
     let point = |(rows, estimate, std_error)| {
@@ -107,20 +111,34 @@ fn estimate(saved: v2::Fit, has_replicas: bool) -> Result<Estimate> {
             std_error: vector(std_error, terms, "path")?,
         })
     };
-    let finding = |v2::Finding {
-                       cause,
-                       terms,
-                       shards,
-                       first_rows,
-                   }| Finding {
-        cause,
-        terms,
-        shards,
-        first_rows,
+    let finding = |it: v2::Finding| Finding {
+        cause: it.cause,
+        terms: it.terms,
+        shards: it.shards,
+        first_rows: it.first_rows,
+        gap: it.gap,
+    };
+    let gradient = saved
+        .gradient
+        .map(|it| vector(it, dim, "gradient"))
+        .transpose()?;
+    let (Floats(mut skew), Floats(spread)) = (saved.skew, constants.spread);
+    require([0, dim].contains(&skew.len()), "skew")?;
+    require([0, dim].contains(&spread.len()), "spread")?;
+    skew.resize(dim, 0.0);
+    let joint = |(start, end, variance, shortfall)| {
+        require(start < end && end <= dim, "joint tests")?;
+        Ok(JointNoise {
+            columns: start..end,
+            variance,
+            shortfall,
+        })
     };
     Ok(Estimate {
         objective: Objective {
             bandwidth: constants.bandwidth,
+            kernel_factor: constants.kernel_factor,
+            spread,
             ..Objective::new(options.family(), options.tau(), constants.threshold)?
         },
         tuning: Tuning {
@@ -133,9 +151,19 @@ fn estimate(saved: v2::Fit, has_replicas: bool) -> Result<Estimate> {
             dim * options.replicas() * usize::from(has_replicas),
             "replicas",
         )?,
-        information: information.map(|(hessian, gram)| Information { hessian, gram }),
+        information: information.map(|(hessian, gram)| Information {
+            hessian,
+            gram,
+            gradient,
+            skew,
+        }),
         recursion: saved.recursion,
         effective: effective_rows(saved.effective, dim)?,
+        joint: saved.joint.into_iter().map(joint).collect::<Result<_>>()?,
+        persistence: saved
+            .persistence
+            .map(|it| persistence(it, dim))
+            .transpose()?,
         sandwich: square(saved.sandwich, "sandwich")?,
         diagnosis: Diagnosis {
             withheld,
@@ -149,6 +177,7 @@ fn estimate(saved: v2::Fit, has_replicas: bool) -> Result<Estimate> {
         }),
         path: saved.path.into_iter().map(point).collect::<Result<_>>()?,
         fingerprints: saved.fingerprints,
+        receipts: receipts(saved.receipts),
         problem: Problem {
             options,
             design: saved.design,
@@ -168,14 +197,51 @@ impl TryFrom<v2::Fit> for Fit {
     }
 }
 
+fn receipts(saved: Vec<v2::Receipt>) -> Vec<Receipt> {
+    let receipt = |it: v2::Receipt| Receipt {
+        bytes: it.bytes,
+        checksum: it.checksum,
+        rows: it.rows,
+        is_finished: it.finished,
+    };
+    saved.into_iter().map(receipt).collect()
+}
+
+fn persistence(saved: v2::Persistence, dim: usize) -> Result<Persistence> {
+    let sums = vector(saved.sums, 4 * dim, "blocks")?;
+    let lagged = |&[current, previous, squares, products]: &[f64; 4]| Lagged {
+        current,
+        previous,
+        squares,
+        products,
+    };
+    Ok(Persistence {
+        part: saved.part,
+        parts: saved.parts,
+        terms: sums.as_chunks().0.iter().map(lagged).collect(),
+    })
+}
+
 fn scaling(saved: v2::Scaling, terms: usize) -> Result<Scaling> {
     let (kept, dim) = (&saved.kept, saved.kept.len());
     require(
         kept.is_sorted_by(|a, b| a < b) && kept.last().is_some_and(|&last| last < terms),
         "columns",
     )?;
+    let shears = Shears(
+        saved
+            .shears
+            .into_iter()
+            .map(|(column, parts)| Shear { column, parts })
+            .collect(),
+    );
+    require(
+        shears.renumbered(|it| (it < dim).then_some(it)) == shears,
+        "columns",
+    )?;
     Ok(Scaling {
         terms,
+        shears,
         centre: vector(saved.centre, dim, "columns")?,
         scale: vector(saved.scale, dim, "columns")?,
         aliases: vector(saved.aliases, (terms - dim) * dim, "columns")?,
@@ -205,13 +271,13 @@ fn effective_rows(saved: v2::EffectiveRows, dim: usize) -> Result<EffectiveRows>
                     .collect(),
                 bucketed: it.bucketed,
                 distinct,
-                used_up: vector(it.used_up, dim, PART)?,
-                leverage_share: it.leverage_share,
             })
         }
     };
     Ok(EffectiveRows {
         units: vector(saved.units, dim, PART)?,
+        scarcities: vector(saved.scarcities, dim, PART)?,
+        shortfalls: vector(saved.shortfalls, dim, PART)?,
         sums,
     })
 }
@@ -251,7 +317,8 @@ impl TryFrom<v2::Stream> for Stream {
             })
         };
         Ok(Self {
-            input: saved.input,
+            input: admitting(saved.input, &options),
+            receipts: receipts(saved.receipts),
             counts_before: saved.counts_before,
             origin: saved.origin.map(origin).transpose()?,
             order: saved.order.map(|it| row_order(it, terms)).transpose()?,
@@ -326,7 +393,7 @@ fn running(saved: v2::Running) -> Result<Running> {
         "descent",
     )?;
     let descent = Descent::resume(
-        start.objective,
+        start.objective.clone(),
         start.tuning,
         start.rows(),
         saved.checkpoint,
@@ -337,6 +404,10 @@ fn running(saved: v2::Running) -> Result<Running> {
     Ok(Running {
         descent,
         meat: saved.meat.map(square).transpose()?,
+        gradient: saved
+            .gradient
+            .map(|it| vector(it, dim, "descent"))
+            .transpose()?,
         outliers: Outliers {
             inverse_gram: square(saved.inverse_gram)?,
             count: saved.outliers,

@@ -31,6 +31,8 @@ pub(super) struct Options {
     pub(super) interval: String,
     pub(super) plain: Option<[f64; 3]>,
     pub(super) memory: usize,
+    #[serde(default)]
+    pub(super) dependent: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -45,9 +47,15 @@ pub(super) struct Fit {
     pub(super) replicas: Floats,
     pub(super) hessian: Option<Floats>,
     pub(super) gram: Option<Floats>,
+    pub(super) gradient: Option<Floats>,
+    /// Empty where it is not known.
+    pub(super) skew: Floats,
     pub(super) sandwich: Option<Floats>,
     pub(super) recursion: Option<Checkpoint>,
     pub(super) effective: EffectiveRows,
+    /// The first and the end column, the variance and the shortfall.
+    pub(super) joint: Vec<(usize, usize, f64, f64)>,
+    pub(super) persistence: Option<Persistence>,
     /// For each term, 0 for nothing, 1 for its interval and 2 for all.
     pub(super) withheld: Vec<u8>,
     pub(super) findings: Vec<Finding>,
@@ -55,6 +63,23 @@ pub(super) struct Fit {
     /// Rows, estimate and standard errors.
     pub(super) path: Vec<(u64, Floats, Floats)>,
     pub(super) fingerprints: Vec<u64>,
+    pub(super) receipts: Vec<Receipt>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Receipt {
+    pub(super) bytes: u64,
+    pub(super) checksum: u32,
+    pub(super) rows: Option<u64>,
+    pub(super) finished: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Persistence {
+    pub(super) part: u64,
+    pub(super) parts: u64,
+    /// For each term: this part's score, the one before, their squares and their products.
+    pub(super) sums: Floats,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -63,6 +88,8 @@ pub(super) struct Scaling {
     pub(super) centre: Floats,
     pub(super) scale: Floats,
     pub(super) aliases: Floats,
+    /// A column, and the multiples of earlier ones that are taken off it.
+    pub(super) shears: Vec<(usize, Vec<(usize, f64)>)>,
 }
 
 /// What the fit was made with, so that it means the same when the defaults change.
@@ -70,6 +97,8 @@ pub(super) struct Scaling {
 pub(super) struct Constants {
     pub(super) threshold: Option<f64>,
     pub(super) bandwidth: f64,
+    pub(super) spread: Floats,
+    pub(super) kernel_factor: f64,
     pub(super) gamma: f64,
     pub(super) floor_share: f64,
 }
@@ -80,6 +109,8 @@ pub(super) struct EffectiveRows {
     /// Σv for each term and then Σv², or else the totals of each cluster.
     pub(super) sums: Floats,
     pub(super) clusters: Option<Clusters>,
+    pub(super) scarcities: Floats,
+    pub(super) shortfalls: Floats,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -87,8 +118,6 @@ pub(super) struct Clusters {
     pub(super) labels: Vec<u64>,
     pub(super) bucketed: bool,
     pub(super) hashes: Vec<u64>,
-    pub(super) used_up: Floats,
-    pub(super) leverage_share: f64,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -98,6 +127,7 @@ pub(super) struct Finding {
     pub(super) terms: Vec<String>,
     pub(super) shards: Vec<String>,
     pub(super) first_rows: Option<u64>,
+    pub(super) gap: Option<f64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -116,6 +146,7 @@ pub(super) struct Stream {
     pub(super) origin: Option<Origin>,
     pub(super) order: Option<RowOrder>,
     pub(super) phase: Phase,
+    pub(super) receipts: Vec<Receipt>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -153,6 +184,7 @@ pub(super) struct Running {
     pub(super) preconditioner: Floats,
     pub(super) refresh_at: u64,
     pub(super) meat: Option<Floats>,
+    pub(super) gradient: Option<Floats>,
     pub(super) inverse_gram: Floats,
     pub(super) outliers: u64,
     /// Leverage, position and column.
@@ -212,6 +244,36 @@ enum SavedCause {
         shard: String,
         term: String,
         distance: f64,
+    },
+    SingleBlock,
+    NoVariation,
+    TiedOnFit {
+        rows: u64,
+        expected: usize,
+    },
+    TiedLevel {
+        share: f64,
+    },
+    FewOutcomes {
+        rows: u64,
+        outcomes: usize,
+    },
+    ThinTail {
+        freedom: f64,
+    },
+    Uncorrected {
+        freedom: f64,
+    },
+    ShortBlocks {
+        correlation: f64,
+    },
+    Lagging,
+    Narrow {
+        width: f64,
+    },
+    SmallShards {
+        shards: usize,
+        bias: f64,
     },
     Recorded {
         code: WarningCode,

@@ -5,7 +5,7 @@ use polyak_engine::save::Floats;
 use super::v2;
 use crate::diagnose::Finding;
 use crate::error::{Error, Result};
-use crate::fit::Estimate;
+use crate::fit::{Estimate, Receipt};
 use crate::linalg::Square;
 use crate::run::stream::Stream;
 use crate::run::stream::order::Window;
@@ -19,6 +19,16 @@ fn floats(values: &[f64]) -> Floats {
 
 fn matrix(square: &Square) -> Floats {
     floats(&square.values)
+}
+
+fn receipts(receipts: &[Receipt]) -> Vec<v2::Receipt> {
+    let saved = |it: &Receipt| v2::Receipt {
+        bytes: it.bytes,
+        checksum: it.checksum,
+        rows: it.rows,
+        finished: it.is_finished,
+    };
+    receipts.iter().map(saved).collect()
 }
 
 impl From<&Options> for v2::Options {
@@ -40,6 +50,7 @@ impl From<&Options> for v2::Options {
             levels,
             level,
             memory,
+            dependent,
         } = options.settings.clone();
         Self {
             model: options.model.clone(),
@@ -53,6 +64,7 @@ impl From<&Options> for v2::Options {
             level,
             seed,
             memory,
+            dependent,
         }
     }
 }
@@ -60,16 +72,12 @@ impl From<&Options> for v2::Options {
 impl From<&Estimate> for v2::Fit {
     fn from(fit: &Estimate) -> Self {
         let (scaling, information) = (&fit.scaling, fit.information.as_ref());
-        let finding = |Finding {
-                           cause,
-                           terms,
-                           shards,
-                           first_rows,
-                       }| v2::Finding {
-            cause,
-            terms,
-            shards,
-            first_rows,
+        let finding = |it: Finding| v2::Finding {
+            cause: it.cause,
+            terms: it.terms,
+            shards: it.shards,
+            first_rows: it.first_rows,
+            gap: it.gap,
         };
         Self {
             options: fit.options().into(),
@@ -81,10 +89,18 @@ impl From<&Estimate> for v2::Fit {
                 centre: floats(&scaling.centre),
                 scale: floats(&scaling.scale),
                 aliases: floats(&scaling.aliases),
+                shears: scaling
+                    .shears
+                    .0
+                    .iter()
+                    .map(|it| (it.column, it.parts.clone()))
+                    .collect(),
             },
             constants: v2::Constants {
                 threshold: fit.objective.threshold(),
                 bandwidth: fit.objective.bandwidth,
+                spread: floats(&fit.objective.spread),
+                kernel_factor: fit.objective.kernel_factor,
                 gamma: fit.tuning.gamma,
                 floor_share: fit.tuning.floor_share,
             },
@@ -92,9 +108,28 @@ impl From<&Estimate> for v2::Fit {
             replicas: floats(&fit.replicas),
             hessian: information.map(|it| matrix(&it.hessian)),
             gram: information.map(|it| matrix(&it.gram)),
+            gradient: information
+                .and_then(|it| it.gradient.as_deref())
+                .map(floats),
+            skew: floats(information.map_or(&[], |it| &it.skew)),
             sandwich: fit.sandwich.as_ref().map(matrix),
             recursion: fit.recursion.clone(),
             effective: (&fit.effective).into(),
+            joint: fit
+                .joint
+                .iter()
+                .map(|it| (it.columns.start, it.columns.end, it.variance, it.shortfall))
+                .collect(),
+            persistence: fit.persistence.as_ref().map(|it| v2::Persistence {
+                part: it.part,
+                parts: it.parts,
+                sums: Floats(
+                    it.terms
+                        .iter()
+                        .flat_map(|it| [it.current, it.previous, it.squares, it.products])
+                        .collect(),
+                ),
+            }),
             withheld: fit.diagnosis.withheld.iter().map(|&it| it as u8).collect(),
             findings: fit
                 .diagnosis
@@ -115,6 +150,7 @@ impl From<&Estimate> for v2::Fit {
                 .map(|it| (it.rows, floats(&it.estimate), floats(&it.std_error)))
                 .collect(),
             fingerprints: fit.fingerprints.clone(),
+            receipts: receipts(&fit.receipts),
         }
     }
 }
@@ -129,8 +165,6 @@ impl From<&EffectiveRows> for v2::EffectiveRows {
                     labels: it.totals.keys().copied().collect(),
                     bucketed: it.bucketed,
                     hashes: it.distinct.hashes(),
-                    used_up: floats(&it.used_up),
-                    leverage_share: it.leverage_share,
                 }),
             ),
         };
@@ -138,6 +172,8 @@ impl From<&EffectiveRows> for v2::EffectiveRows {
             units: floats(&effective.units),
             sums: sums.into(),
             clusters,
+            scarcities: floats(&effective.scarcities),
+            shortfalls: floats(&effective.shortfalls),
         }
     }
 }
@@ -172,6 +208,7 @@ impl TryFrom<&Stream> for v2::Stream {
                 drift: it.drift.clone().map(|it| (it.columns, it.rows, it.means)),
             }),
             phase: phase(&stream.phase)?,
+            receipts: receipts(&stream.receipts),
         })
     }
 }
@@ -191,6 +228,7 @@ fn phase(phase: &Phase) -> Result<v2::Phase> {
                 preconditioner: matrix(&preconditioner.matrix),
                 refresh_at: preconditioner.refresh_at,
                 meat: it.meat.as_ref().map(matrix),
+                gradient: it.gradient.as_deref().map(floats),
                 inverse_gram: matrix(&it.outliers.inverse_gram),
                 outliers: it.outliers.count,
                 worst_outlier: it

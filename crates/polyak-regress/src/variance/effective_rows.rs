@@ -1,6 +1,8 @@
 //! Satterthwaite's count of the rows, or clusters, that decide each term: ν = (Σv)²/Σv².
 //!
 //! A row whose influence on a term is e has v = e², and a cluster has v = (Σ|e|)² over its rows.
+//! The count goes on through streams and merges. A pass over the rows can tell more, which is kept
+//! as multiples of 1/ν, since those stay about the same as more rows come.
 
 use std::collections::BTreeMap;
 
@@ -9,21 +11,24 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 use crate::linalg::add_scaled;
+use crate::variance::correction::Correction;
 use crate::variance::distinct::{ClusterCount, DistinctCount};
 
 /// Clusters are kept apart up to this many, and then share this many buckets.
 const BUCKETS: usize = 4096;
 
-/// Clusters of leverage λ leave the standard error short by about λ/2, and the corrected interval
-/// grows by about 1.7/ν. So 1/ν must grow by 0.3·λ, and by some more for the lost degrees of
-/// freedom: at 0.3, twelve clusters with five terms that vary between them cover only 0.93.
-const LEVERAGE_SHARE: f64 = 0.4;
+/// The largest share of a variance that is made up for.
+const LARGEST_SHORTFALL: f64 = 0.98;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct EffectiveRows {
     /// Influences are summed as multiples of these, since their fourth powers could overflow.
     pub(crate) units: Vec<f64>,
     pub(crate) sums: Tally,
+    /// For each term, ν/(1 + its degrees of freedom) and ν times its shortfall. Both are 1 for
+    /// least squares, and 0 where the rows were not all counted.
+    pub(crate) scarcities: Vec<f64>,
+    pub(crate) shortfalls: Vec<f64>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -45,9 +50,6 @@ pub(crate) struct Clusters {
     pub(crate) totals: BTreeMap<u64, Vec<f64>>,
     pub(crate) bucketed: bool,
     pub(crate) distinct: DistinctCount,
-    /// For each term, the clusters' worth of residuals that the fit uses up, beyond the first.
-    pub(crate) used_up: Vec<f64>,
-    pub(crate) leverage_share: f64,
 }
 
 impl Clusters {
@@ -70,15 +72,6 @@ impl Clusters {
         }
     }
 
-    /// ν before the allowance for leverage.
-    fn counted(&self) -> Vec<f64> {
-        let mut powers = Powers::new(self.used_up.len());
-        for totals in self.totals.values() {
-            powers.add(totals.iter().copied());
-        }
-        powers.effective_rows()
-    }
-
     fn bucket(&mut self) {
         self.bucketed = true;
         for (label, totals) in std::mem::take(&mut self.totals) {
@@ -95,16 +88,16 @@ impl EffectiveRows {
     /// `units` holds a typical size of the influence on each term.
     pub(crate) fn new(units: Vec<f64>, clustered: bool) -> Self {
         let sums = match clustered {
-            true => Tally::Clusters(Clusters {
-                used_up: vec![0.0; units.len()],
-                leverage_share: LEVERAGE_SHARE,
-                ..Clusters::default()
-            }),
+            true => Tally::Clusters(Clusters::default()),
             false => Tally::Rows(Powers::new(units.len())),
         };
         let usable = |unit: f64| if unit.is_normal() { unit } else { 1.0 };
-        let units = units.into_iter().map(usable).collect();
-        Self { units, sums }
+        Self {
+            sums,
+            scarcities: vec![0.0; units.len()],
+            shortfalls: vec![0.0; units.len()],
+            units: units.into_iter().map(usable).collect(),
+        }
     }
 
     /// Adds rows, given their influence on each term and, if clustered, their labels.
@@ -121,14 +114,11 @@ impl EffectiveRows {
         self.count(labels);
     }
 
-    /// Lowers ν for terms whose clusters have more leverage λ than the 1/ν that it allows for.
-    /// The excess is kept as λν − 1, which stays the same as more clusters come.
-    pub(crate) fn allow_for(&mut self, leverages: &[f64]) {
-        if let Tally::Clusters(clusters) = &mut self.sums {
-            clusters.used_up = products(&clusters.counted(), leverages)
-                .map(|used_up| (used_up - 1.0).max(0.0))
-                .collect();
-        }
+    /// Sets each term's correction, given 1/(1 + its degrees of freedom) and its shortfall.
+    pub(crate) fn set(&mut self, scarcities: &[f64], shortfalls: &[f64]) {
+        let counts = self.counts();
+        self.scarcities = products(scarcities, &counts).collect();
+        self.shortfalls = products(shortfalls, &counts).collect();
     }
 
     /// Counts clusters whose influence is not known.
@@ -165,9 +155,6 @@ impl EffectiveRows {
                     ours.add(label, products(totals, &ratios));
                 }
                 ours.distinct.absorb(&theirs.distinct);
-                for (ours, theirs) in ours.used_up.iter_mut().zip(&theirs.used_up) {
-                    *ours = ours.max(*theirs);
-                }
             }
             _ => {
                 return Err(Error::state(
@@ -175,6 +162,10 @@ impl EffectiveRows {
                 ));
             }
         }
+        let ours = self.scarcities.iter_mut().chain(&mut self.shortfalls);
+        let theirs = other.scarcities.iter().chain(&other.shortfalls);
+        ours.zip(theirs)
+            .for_each(|(ours, &theirs)| *ours = ours.max(theirs));
         Ok(())
     }
 
@@ -204,30 +195,45 @@ impl EffectiveRows {
                     .collect(),
                 bucketed: clusters.bucketed,
                 distinct: clusters.distinct.clone(),
-                used_up: pick(&clusters.used_up),
-                leverage_share: clusters.leverage_share,
             }),
         };
         let units = sources
             .iter()
             .map(|s| s.as_ref().map_or(1.0, unit))
             .collect();
-        Self { units, sums }
+        Self {
+            units,
+            sums,
+            scarcities: pick(&self.scarcities),
+            shortfalls: pick(&self.shortfalls),
+        }
     }
 
     /// ν for each term, and at least 2.
-    pub(crate) fn effective_rows(&self) -> Vec<f64> {
+    pub(crate) fn counts(&self) -> Vec<f64> {
         match &self.sums {
             Tally::Rows(powers) => powers.effective_rows(),
             Tally::Clusters(clusters) => {
-                let counted = clusters.counted().into_iter().zip(&clusters.used_up);
-                counted
-                    .map(|(count, used_up)| {
-                        (count / (1.0 + clusters.leverage_share * used_up)).max(2.0)
-                    })
-                    .collect()
+                let mut powers = Powers::new(self.units.len());
+                clusters
+                    .totals
+                    .values()
+                    .for_each(|totals| powers.add(totals.iter().copied()));
+                powers.effective_rows()
             }
         }
+    }
+
+    pub(crate) fn corrections(&self) -> Vec<Correction> {
+        let correction = |(j, count): (usize, f64)| Correction {
+            freedom: (count / self.scarcities[j] - 1.0).max(1.0),
+            shortfall: (self.shortfalls[j] / count).min(LARGEST_SHORTFALL),
+        };
+        self.counts()
+            .into_iter()
+            .enumerate()
+            .map(correction)
+            .collect()
     }
 
     pub(crate) fn clusters(&self) -> Option<ClusterCount> {

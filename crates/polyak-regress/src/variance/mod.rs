@@ -1,14 +1,27 @@
 //! The estimate's error: replicas, degrees of freedom and intervals.
 
+mod clusters;
+mod correction;
 mod distinct;
 mod effective_rows;
+mod grouping;
+mod influence;
 mod interval;
-mod leverage;
+mod joint;
+mod noise;
+mod persistence;
 mod precision;
 mod replicas;
+mod satterthwaite;
+mod sums;
 
+pub(crate) use correction::Correction;
 pub use distinct::ClusterCount;
 pub(crate) use distinct::DistinctCount;
 pub(crate) use effective_rows::{Clusters, EffectiveRows, Tally};
-pub(crate) use interval::{Quantity, t_multiplier};
-pub(crate) use replicas::{ReplicaPlan, ReplicaSums};
+pub(crate) use grouping::Grouping;
+pub(crate) use interval::Quantity;
+pub(crate) use joint::JointNoise;
+pub(crate) use persistence::{Lagged, Persistence};
+pub(crate) use replicas::ReplicaPlan;
+pub(crate) use sums::ReplicaSums;

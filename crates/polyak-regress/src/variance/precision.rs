@@ -18,7 +18,7 @@ const MOST_PREDICTOR_TO_NOISE: f64 = 1e3;
 
 /// Judges by the last closing pass, which was over `rows` rows.
 pub(crate) fn single_is_enough(last: &NewtonStep, rows: u64) -> bool {
-    let (objective, sums, rows) = (last.evaluation.objective, &last.sums, rows as f64);
+    let (objective, sums, rows) = (&last.evaluation.objective, &last.sums, rows as f64);
     let curvature = sums.curvature / rows;
     let noise = (sums.squares / rows).sqrt() / curvature;
     // At a kink, rounding can turn a whole step around.

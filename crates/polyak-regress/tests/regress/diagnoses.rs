@@ -1,6 +1,6 @@
 //! Each warning fires on its cause, names the right terms, and leaves the others whole.
 
-use polyak_regress::{Family, Fit, WarningCode};
+use polyak_regress::{Family, Fit, Warning, WarningCode};
 
 use crate::sample::{Table, linear, model, term};
 
@@ -157,24 +157,27 @@ fn quantiles_of_a_smooth_outcome_warn_of_nothing() {
             let fit = table
                 .select(0..rows)
                 .fit(model(Family::Quantile, "y ~ x + g").tau(tau).replicas(50));
-            assert_eq!(fit.warnings(), [], "{rows} {tau}");
+            // Six rows below a decile are too few for three terms.
+            let is_thin =
+                |it: &&Warning| rows == 60 && tau == 0.1 && it.code == WarningCode::FewRows;
+            assert_eq!(
+                fit.warnings().iter().find(|it| !is_thin(it)),
+                None,
+                "{rows} {tau}"
+            );
         }
     }
 }
 
 #[test]
-fn a_gradient_that_cannot_vanish_is_reported() {
+fn an_optimum_where_the_gradient_cannot_vanish_is_reached_and_called_tied() {
     // Four rows in five are 0, so the share below any point is far from a half.
     let table = Table::sample(10_000);
     let fit = table
         .with("y", |i| f64::from(i % 5 == 0))
         .fit(model(Family::Quantile, "y ~ 1"));
-    let warning = fit
-        .warnings()
-        .iter()
-        .find(|warning| warning.code == WarningCode::NotConverged);
-    assert_eq!(warning.unwrap().terms, ["(Intercept)"]);
-    assert!(fit.gap() > Some(0.35));
+    assert_warns(&fit, WarningCode::Ties, &[]);
+    assert!(fit.terms()[0].estimate.unwrap().abs() < 1e-9 && fit.gap() < Some(1e-3));
 }
 
 #[test]

@@ -44,8 +44,14 @@ fn more_clusters_than_buckets_are_still_counted_and_need_no_correction() {
 
 #[test]
 fn an_interval_just_reaches_zero_at_its_p_value() {
-    let fit = Table::sample(40).fit(linear("y ~ w").replicas(4000));
     for &kind in IntervalKind::ALL {
+        // The anytime interval is so long that only a clear effect has a p-value under 1.
+        let (rows, formula) = if kind == IntervalKind::Anytime {
+            (400, "y ~ g")
+        } else {
+            (40, "y ~ w")
+        };
+        let fit = Table::sample(rows).fit(linear(formula).replicas(4000));
         let slope = |level: f64| fit.terms_at(level, kind).unwrap().remove(1);
         let p_value = slope(0.95).p_value.unwrap();
         assert!((0.01..0.99).contains(&p_value), "{kind}: {p_value}");

@@ -3,6 +3,7 @@
 mod degenerate;
 mod diagnoses;
 mod exact;
+mod far_from_zero;
 mod intervals;
 mod lasting;
 mod options;
@@ -11,3 +12,5 @@ mod plain;
 mod precision;
 mod running;
 mod sample;
+mod series;
+mod small_samples;

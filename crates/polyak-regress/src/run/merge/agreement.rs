@@ -6,7 +6,6 @@ use crate::diagnose::Withheld;
 use crate::error::Result;
 use crate::fit::Estimate;
 use crate::linalg::moved;
-use crate::variance::t_multiplier;
 
 /// The chance of a false alarm, over all the terms and comparisons together.
 const FALSE_ALARM: f64 = 0.005;
@@ -43,22 +42,22 @@ pub(crate) fn departures(
     let difference = moved(&fit.coefficients(), -1.0, &reference.estimate);
     let own = fit.std_errors(fit.options().interval())?;
     let (spread, most_rows) = match fit.options().replicas() {
-        0 => (own.clone(), f64::INFINITY),
+        0 => (own.clone(), usize::MAX),
         replicas => {
             let differences = moved(fit.bootstrap()?.replicas(), -1.0, &reference.replicas);
             (
                 Bootstrap::new(difference.clone(), differences)?.std_errors()?,
-                replicas as f64,
+                replicas,
             )
         }
     };
     let level = 1.0 - FALSE_ALARM / (comparisons * fit.scaling.dim()) as f64;
-    let effective_rows = fit.effective_rows();
+    let corrections = fit.corrections();
     let departure = |term: usize| {
         let measured = fit.diagnosis.withheld[term] == Withheld::Nothing
             && spread[term] > SAME_ROWS * own[term];
         let distance = (difference[term] / spread[term]).abs();
-        let limit = t_multiplier(level, effective_rows[term].min(most_rows));
+        let limit = corrections[term].at_most(most_rows).multiplier(level);
         (measured && distance > limit).then_some(Departure { term, distance })
     };
     let mut departures: Vec<_> = (0..difference.len()).filter_map(departure).collect();

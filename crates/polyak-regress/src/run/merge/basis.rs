@@ -2,7 +2,7 @@
 
 use faer::{Mat, MatRef};
 
-use crate::data::Scaling;
+use crate::data::{Scaling, Shears, Standardised};
 use crate::error::{Error, Result};
 use crate::linalg::Square;
 
@@ -26,10 +26,20 @@ pub(crate) struct Basis {
 }
 
 impl Basis {
-    /// Centres and scales the whole's `terms` columns over all the parts' rows, and drops those
+    /// Shears, centres and scales the whole's `terms` columns over all the parts' rows, and drops those
     /// that are collinear even then.
-    pub(crate) fn of(parts: &[Part<'_>], terms: usize, intercept: bool, rows: u64) -> Result<Self> {
-        let to_terms = |part: &Part<'_>| part.embedding.transpose() * part.scaling.restoration();
+    pub(crate) fn of(
+        parts: &[Part<'_>],
+        shears: &Shears,
+        terms: usize,
+        intercept: bool,
+        rows: u64,
+    ) -> Result<Self> {
+        let to_terms = |part: &Part<'_>| {
+            let mut matrix = part.embedding.transpose() * part.scaling.restoration();
+            (0..matrix.ncols()).for_each(|j| shears.apply_to_row(matrix.col_as_slice_mut(j)));
+            matrix
+        };
         let mut to_whole: Vec<Mat<f64>> = parts.iter().map(to_terms).collect();
         let mut centre = vec![0.0; terms];
         let mut weight = rows as f64;
@@ -62,7 +72,14 @@ impl Basis {
             }
         };
         let gram = Square::from_fn(terms, |i, j| gram.get(i, j) * factor(i) * factor(j));
-        let scaling = Scaling::from_gram(&centre, &scale, &gram);
+        let all = Standardised {
+            centre,
+            scale: scale.clone(),
+            gram,
+        };
+        let Some(scaling) = all.scaling(shears, |j| noise[j]) else {
+            return Self::of(parts, &Shears::default(), terms, intercept, rows);
+        };
 
         let kept = &scaling.kept;
         let map = |to_terms: &Mat<f64>| {
@@ -72,7 +89,7 @@ impl Basis {
         };
         Ok(Self {
             maps: to_whole.iter().map(map).collect(),
-            gram: gram.select(kept),
+            gram: all.gram.select(kept),
             scaling,
         })
     }

@@ -2,6 +2,7 @@
 
 pub(crate) mod agreement;
 pub(crate) mod basis;
+mod bias;
 pub(crate) mod pool;
 
 use std::collections::HashMap;
@@ -10,6 +11,7 @@ use faer::MatRef;
 use polyak_oracle::Loss;
 use polyak_table::{Counts, Design};
 
+use crate::data::{Shear, Shears};
 use crate::diagnose::{Cause, Finding};
 use crate::error::{Error, Result};
 use crate::family::Objective;
@@ -17,6 +19,7 @@ use crate::fit::{Estimate, Fit, Information, Problem};
 use crate::linalg::{Square, add_scaled};
 use crate::run::merge::agreement::{Departure, Reference, departures};
 use crate::run::merge::basis::{Basis, Part};
+use crate::run::merge::bias::Bias;
 use crate::run::merge::pool::{Member, blank};
 
 /// Merges the fits of separate shards of rows, each given with a name for messages.
@@ -24,7 +27,7 @@ use crate::run::merge::pool::{Member, blank};
 /// The estimate is θ = (ΣH_s)⁻¹·ΣH_s·θ_s, with H_s the Hessian of shard s, and each replica is
 /// merged likewise. Shards may differ in their levels and may share clusters. For least squares
 /// the estimate is that of all the rows; for other families it is near it if the rows were dealt
-/// to the shards at random. The result carries the shards' warnings, and has one more if they
+/// to the shards at random, and the shards' biases are taken off. The result carries the shards' warnings, and has one more if they
 /// disagree. Its level and interval are the first shard's.
 ///
 /// # Errors
@@ -62,7 +65,13 @@ pub fn merge(shards: &[(impl AsRef<str>, Fit)]) -> Result<Fit> {
             ),
         });
     }
-    let basis = Basis::of(&parts, design.dim(), design.has_intercept(), counts.used())?;
+    let basis = Basis::of(
+        &parts,
+        &shears(&shards, &design),
+        design.dim(),
+        design.has_intercept(),
+        counts.used(),
+    )?;
     let member = |s: usize| Member {
         fit: shards[s].1,
         embedding: parts[s].embedding,
@@ -80,8 +89,12 @@ pub fn merge(shards: &[(impl AsRef<str>, Fit)]) -> Result<Fit> {
     let information = Information {
         hessian,
         gram: basis.gram.clone(),
+        gradient: Some(vec![0.0; inverse.dim()]),
+        skew: vec![0.0; inverse.dim()],
     };
-    let (objective, theta) = (mean_objective(&shards)?, solve(&members, &inverse)?);
+    let (objective, mut theta) = (mean_objective(&shards)?, solve(&members, &inverse)?);
+    let bias = Bias::of(&members, &theta, &inverse)?;
+    bias.take_from(&mut theta);
     let mut merged = blank(
         problem,
         &basis.scaling,
@@ -97,7 +110,10 @@ pub fn merge(shards: &[(impl AsRef<str>, Fit)]) -> Result<Fit> {
     merged.restore_intervals();
     merged.diagnosis.note_jitter(jitter);
     let disagreement = disagreement(&merged, &shards, &members)?;
-    merged.diagnosis.findings.extend(disagreement);
+    match disagreement {
+        Some(finding) => merged.diagnosis.findings.push(finding),
+        None => bias.examine(&mut merged)?,
+    }
     merged.extend_path(&[])?;
     Fit::new(merged)
 }
@@ -165,8 +181,25 @@ fn mean_objective(shards: &[(&str, &Estimate)]) -> Result<Objective> {
     Ok(Objective {
         loss,
         bandwidth: mean(|fit| fit.objective.bandwidth),
-        ..first.objective
+        spread: Vec::new(),
+        kernel_factor: first
+            .objective
+            .tau()
+            .map_or(1.0, |_| mean(|fit| fit.objective.kernel_factor)),
+        family: first.objective.family,
     })
+}
+
+/// For each of the whole's terms, the first shard's shear of it.
+fn shears(shards: &[(&str, &Estimate)], design: &Design) -> Shears {
+    let mut all: Vec<Shear> = Vec::new();
+    for (_, fit) in shards {
+        let place = |own: usize| design.names().iter().position(|it| *it == fit.names()[own]);
+        all.extend(fit.scaling.shears_of_terms().renumbered(place).0);
+    }
+    all.sort_by_key(|it| it.column);
+    all.dedup_by_key(|it| it.column);
+    Shears(all)
 }
 
 /// Compares each shard with the merged fit, in the shard's own terms.

@@ -5,15 +5,13 @@ use std::collections::BTreeSet;
 use faer::{Mat, MatRef};
 
 use crate::data::Scaling;
-use crate::diagnose::{Diagnosis, Finding, WarningCode, Withheld};
+use crate::diagnose::WarningCode;
 use crate::error::Result;
 use crate::family::Objective;
 use crate::fit::{Estimate, Information, Problem};
 use crate::linalg::{Square, add_scaled, moved};
 use crate::run::merge::basis::mapped;
-
-/// A term that one row or cluster decided gets its interval back once this many decide it.
-const ENOUGH_ROWS: f64 = 10.0;
+use crate::variance::Grouping;
 
 /// A fit as a part of a larger one.
 pub(crate) struct Member<'a> {
@@ -24,32 +22,6 @@ pub(crate) struct Member<'a> {
     pub(crate) map: &'a Mat<f64>,
     /// The name under which its findings are carried.
     pub(crate) shard: Option<&'a str>,
-}
-
-impl Estimate {
-    /// Gives back the intervals that a single row or cluster once decided, where more now do.
-    pub(crate) fn restore_intervals(&mut self) {
-        let effective_rows = self.effective_rows();
-        let Diagnosis { withheld, findings } = &mut self.diagnosis;
-        let is_single = |it: &Finding| {
-            matches!(
-                it.code(),
-                WarningCode::SingleRow | WarningCode::SingleCluster
-            )
-        };
-        for (j, name) in self.problem.design.names().iter().enumerate() {
-            let names_it = |it: &&mut Finding| is_single(it) && it.terms.contains(name);
-            let naming: Vec<_> = findings.iter_mut().filter(names_it).collect();
-            let outgrown = effective_rows[j] >= ENOUGH_ROWS * naming.len() as f64;
-            if outgrown && !naming.is_empty() && withheld[j] == Withheld::Interval {
-                withheld[j] = Withheld::Nothing;
-                naming
-                    .into_iter()
-                    .for_each(|it| it.terms.retain(|term| term != name));
-            }
-        }
-        findings.retain(|it| !is_single(it) || !it.terms.is_empty());
-    }
 }
 
 impl Member<'_> {
@@ -70,6 +42,18 @@ impl Member<'_> {
             self.map.as_ref(),
             &self.fit.information()?.hessian.apply(&difference),
         ))
+    }
+
+    /// What its Hessian leaves out of the member's gradient at the whole's `theta`.
+    pub(crate) fn bend(&self, theta: &[f64]) -> Result<Vec<f64>> {
+        let (information, mut bend) = (self.fit.information()?, vec![0.0; theta.len()]);
+        let distance = information.distance(&moved(&self.fit.theta, -1.0, &self.implied(theta)));
+        add_scaled(
+            &mut bend,
+            distance,
+            &times(self.map.as_ref(), &information.skew),
+        );
+        Ok(bend)
     }
 
     /// Adds the member to `whole`, with weight W = H⁻¹·M·H_s.
@@ -98,6 +82,20 @@ impl Member<'_> {
         )?;
         self.carry_diagnoses(whole);
         whole.fingerprints.extend(&fit.fingerprints);
+        whole.receipts.extend(&fit.receipts);
+        if let Some(sums) = &mut whole.information {
+            let own = fit.information()?;
+            // A row's leverage falls as the member's share of the information does.
+            let share = (&weight * self.map.transpose())
+                .diagonal()
+                .column_vector()
+                .sum()
+                / inverse.dim() as f64;
+            add_scaled(&mut sums.skew, share, &times(self.map.as_ref(), &own.skew));
+            let gradients = sums.gradient.take().zip(own.gradient.as_ref());
+            sums.gradient =
+                gradients.map(|(sum, own)| moved(&sum, 1.0, &times(self.map.as_ref(), own)));
+        }
         Ok(())
     }
 
@@ -123,20 +121,34 @@ impl Member<'_> {
         Ok(whole.scaling.kept.iter().enumerate().map(source).collect())
     }
 
-    /// What the member withheld, the whole withholds. Collinearity alone is judged afresh.
+    /// What the member withheld, the whole withholds, but for what is judged afresh.
     fn carry_diagnoses(&self, whole: &mut Estimate) {
-        let fit = self.fit;
+        let (fit, afresh) = (
+            self.fit,
+            [
+                WarningCode::Collinear,
+                WarningCode::NoVariation,
+                WarningCode::FewRows,
+            ],
+        );
+        let findings = || fit.diagnosis.findings.iter();
+        let constant = findings().filter(|it| it.code() == WarningCode::NoVariation);
+        let constant: Vec<&String> = constant.flat_map(|it| &it.terms).collect();
         let reached = |own: usize| {
             (0..self.embedding.ncols()).filter(move |&term| self.embedding[(own, term)] != 0.0)
         };
-        for &own in &fit.scaling.kept {
+        for &own in fit
+            .scaling
+            .kept
+            .iter()
+            .filter(|&&own| !constant.contains(&&fit.names()[own]))
+        {
             for term in reached(own) {
                 whole.diagnosis.withheld[term] =
                     whole.diagnosis.withheld[term].max(fit.diagnosis.withheld[own]);
             }
         }
-        let findings = fit.diagnosis.findings.iter();
-        for finding in findings.filter(|it| it.code() != WarningCode::Collinear) {
+        for finding in findings().filter(|it| !afresh.contains(&it.code())) {
             let named =
                 (0..fit.names().len()).filter(|&own| finding.terms.contains(&fit.names()[own]));
             let terms: BTreeSet<usize> = named.flat_map(reached).collect();
@@ -160,7 +172,7 @@ pub(crate) fn blank(
     information: Information,
     inverse: &Square,
 ) -> Estimate {
-    let is_independent = problem.options.cluster().is_none();
+    let is_independent = !Grouping::of(&problem.options).is_grouped();
     Estimate {
         information: Some(information),
         sandwich: is_independent.then(|| Square::zeros(scaling.dim())),

@@ -37,10 +37,16 @@ impl Driver {
     /// Starts a fit of this many partitions.
     ///
     /// # Errors
-    /// If there are none, or the options ask for a plain fit, which is one pass in order.
+    /// If there are none, or the options ask for a plain fit or dependent rows, which need one order.
     pub fn new(options: &Options, partitions: usize) -> Result<Self> {
         if partitions == 0 {
             return Err(Error::usage("partitions is 0, but must be at least 1"));
+        }
+        if options.dependent() {
+            return Err(Error::usage(
+                "dependent rows are one series in time order, so they cannot be fitted in \
+                 partitions; fit them on one machine, or as a stream",
+            ));
         }
         if options.plain().is_some() {
             return Err(Error::usage(
@@ -159,10 +165,10 @@ impl State {
                 )?
             }
             (Self::Passes(stages), Reply::Closing(sums)) => {
-                stages.advance(Answer::Closing(sums), monitor)?
+                stages.advance(Answer::Closing(*sums), monitor)?
             }
             (Self::Passes(stages), Reply::Replicas(sums)) => {
-                stages.advance(Answer::Replicas(sums), monitor)?
+                stages.advance(Answer::Replicas(*sums), monitor)?
             }
             _ => return Err(out_of_turn()),
         };

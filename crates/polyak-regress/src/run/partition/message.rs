@@ -52,8 +52,8 @@ pub(super) enum Reply {
     Levels(Vec<Survey>),
     Moments(Moments),
     Sample(Batch),
-    Closing(LossSums),
-    Replicas(ReplicaSums),
+    Closing(Box<LossSums>),
+    Replicas(Box<ReplicaSums>),
 }
 
 fn decode<T: DeserializeOwned>(format: &Format, bytes: &[u8]) -> Result<T> {
@@ -113,7 +113,7 @@ impl Summary {
             (Reply::Sample(ours), Reply::Sample(theirs)) => {
                 ours.extend_from(&theirs, 0..theirs.rows())
             }
-            (Reply::Closing(ours), Reply::Closing(theirs)) => ours.absorb(&theirs),
+            (Reply::Closing(ours), Reply::Closing(theirs)) => ours.absorb(*theirs),
             (Reply::Replicas(ours), Reply::Replicas(theirs)) => ours.absorb(&theirs)?,
             _ => return Err(out_of_turn()),
         }

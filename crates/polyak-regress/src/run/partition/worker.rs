@@ -2,7 +2,7 @@
 
 use polyak_table::{Counts, Source, Spool, Survey};
 
-use crate::data::{Batch, Columns, Moments, Raw, Scaling, Split, View, pilot_rows, scramble};
+use crate::data::{Batch, Columns, Moments, Raw, Split, View, pilot_rows, scramble};
 use crate::error::{Error, Result};
 use crate::run::partition::message::{Reply, Request, Summary, Work};
 use crate::run::stages::Task;
@@ -56,7 +56,7 @@ impl Worker<'_> {
             return Ok((survey.counts().clone(), Reply::Levels(vec![survey])));
         };
         let order = match *task {
-            Task::Moments | Task::Closing(..) => self.options.spool().file_order(),
+            Task::Moments(_) | Task::Closing(..) => self.options.spool().file_order(),
             Task::Pilot(_) | Task::Replicas(..) => {
                 self.options.spool().seed(self.options.seed() ^ self.salt)
             }
@@ -64,15 +64,15 @@ impl Worker<'_> {
         let spool = Spool::with_design(source, &design, &order)?;
         let raw = Raw::Spool(&spool);
         let reply = match *task {
-            Task::Moments => Reply::Moments(Moments::of(
-                &raw.view(&Scaling::identity(design.dim())),
-                self.options.objective()?,
+            Task::Moments(scaling) => Reply::Moments(Moments::of(
+                &raw.view(&scaling),
+                &self.options.objective()?,
             )?),
             Task::Pilot(columns) => {
                 Reply::Sample(self.sample(&raw.view(&columns.scaling), &columns)?)
             }
             Task::Closing(scaling, evaluation) => {
-                Reply::Closing(evaluation.run(&raw.view(&scaling))?)
+                Reply::Closing(evaluation.run(&raw.view(&scaling))?.into())
             }
             Task::Replicas(columns, mut plan) => {
                 let rows = raw.view(&columns.scaling);
@@ -81,7 +81,8 @@ impl Worker<'_> {
                 plan.fingerprint ^= self.salt;
                 // Each partition is preconditioned by its own Hessian: it may be unlike the others.
                 Reply::Replicas(
-                    plan.run(&columns.scaling, &pilot, &rest, || plan.hessian_of(&rest))?,
+                    plan.run(&columns.scaling, &pilot, &rest, || plan.hessian_of(&rest))?
+                        .into(),
                 )
             }
         };
@@ -97,7 +98,13 @@ impl Worker<'_> {
             .max(2 * dim);
         let pilot = pilot_rows(columns.rows, dim, self.options.tau()).min(affordable as u64);
         let head = (u128::from(pilot) * u128::from(rows.rows())).div_ceil(u128::from(columns.rows));
-        Split::new(rows, head as u64, columns, self.options.objective()?)
+        Split::new(
+            rows,
+            head as u64,
+            false,
+            columns,
+            &self.options.objective()?,
+        )
     }
 
     fn sample(&self, rows: &View<'_>, columns: &Columns) -> Result<Batch> {

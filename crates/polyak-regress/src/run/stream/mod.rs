@@ -1,5 +1,7 @@
 //! A fit that reads each row once, in constant memory.
 
+mod gap;
+pub(crate) mod input;
 pub(crate) mod later_pilot;
 pub(crate) mod order;
 pub(crate) mod origin;
@@ -11,7 +13,7 @@ pub(crate) mod running;
 use polyak_table::{Block, Counts, Reader, Source};
 
 use crate::error::{Error, Result};
-use crate::fit::{Estimate, Fit, Problem};
+use crate::fit::{Estimate, Fit, Problem, Receipt};
 use crate::run::stream::order::RowOrder;
 use crate::run::stream::origin::Origin;
 use crate::run::stream::phase::{PILOT_ROWS, Phase};
@@ -23,12 +25,12 @@ const ORDER_BASELINE: usize = 1000;
 /// A regression that is fitted in one pass and in constant memory, over rows that may never end.
 ///
 /// The first [`PILOT_ROWS`](Self::PILOT_ROWS) rows are held and fitted exactly. They fix the
-/// factors' levels, unless those were [declared](crate::OptionsBuilder::levels). Every later row
-/// takes one step of preconditioned SGD, on the estimate and on each replica. The result has the
-/// same bits however the rows were cut into sources, and wherever the stream was saved and loaded.
+/// factors' baselines. Every later row takes one step of preconditioned SGD, on the estimate and on
+/// each replica. The result has the same bits however the rows were cut into sources, and wherever
+/// the stream was saved and loaded.
 ///
-/// Nothing measures how far a stream ends from the exact fit, and it needs its rows in random
-/// order. Prefer [`fit`](crate::fit) for rows that can be stored.
+/// A stream does best with rows in random order. It estimates how far it is from the exact fit, and
+/// warns when that is far. Prefer [`fit`](crate::fit) for rows that can be stored.
 #[derive(Debug, Clone)]
 pub struct Stream {
     pub(crate) options: Options,
@@ -40,6 +42,7 @@ pub struct Stream {
     pub(crate) order: Option<RowOrder>,
     pub(crate) phase: Phase,
     pub(crate) block: Block,
+    pub(crate) receipts: Vec<Receipt>,
 }
 
 impl Stream {
@@ -50,7 +53,11 @@ impl Stream {
     pub fn new(options: &Options) -> Self {
         Self {
             options: options.clone(),
-            input: polyak_table::Stream::new(options.model.clone(), Self::PILOT_ROWS),
+            input: admitting(
+                polyak_table::Stream::new(options.model.clone(), Self::PILOT_ROWS),
+                options,
+            ),
+            receipts: Vec::new(),
             counts_before: Counts::default(),
             origin: None,
             order: None,
@@ -73,13 +80,26 @@ impl Stream {
     /// at the end of the reader's input, and soon returns true if that is a silent pipe.
     ///
     /// # Errors
-    /// For a row that cannot be read, or that has a level which the pilot did not see. The rows
+    /// For a row that cannot be read, or that has a level which was not declared, or which a
+    /// plain fit's pilot did not see. The rows
     /// before it are kept, and the stream can go on. If the fit itself fails, as when the pilot
     /// cannot support the model, then so does every later call.
     pub fn read(&mut self, reader: &mut Reader, max_rows: usize) -> Result<bool> {
         self.phase.check(&self.options)?;
         self.options.clone().install(|| {
+            let before = self.input.design().cloned();
             let more = self.input.read(reader, max_rows, &mut self.block)?;
+            if let Some((old, new)) = before
+                .zip(self.input.design())
+                .filter(|(old, new)| old.dim() != new.dim())
+            {
+                let places = old.positions_in(new)?;
+                self.phase.widen(new, &places);
+                self.order
+                    .iter_mut()
+                    .for_each(|it| it.widen(&places, new.dim()));
+                self.origin = None;
+            }
             if let (Some(design), false) = (self.input.design(), self.block.is_empty()) {
                 let new_order = || RowOrder::new(design.dim(), Self::PILOT_ROWS);
                 self.order.get_or_insert_with(new_order).add(&self.block);
@@ -104,7 +124,7 @@ impl Stream {
                 Phase::fit_pilot(&block, problem(&design))
             }
         })??;
-        fit.convergence = None;
+        fit.receipts.clone_from(&self.receipts);
         fit.extend_path(&[])?;
         Fit::new(fit)
     }
@@ -123,9 +143,11 @@ impl Stream {
             .as_ref()
             .map(|it| it.finding(&fit))
             .transpose()?;
-        if let Some(finding) = drift.or(moved.flatten()) {
-            fit.diagnosis.note(finding);
-        }
+        // A series is in order by its nature.
+        let disorder = drift
+            .or(moved.flatten())
+            .filter(|_| !self.options.dependent());
+        gap::examine(&mut fit, disorder)?;
         Ok(fit)
     }
 
@@ -195,17 +217,28 @@ impl Stream {
     }
 }
 
-/// Goes on from any fit as a stream. The new rows may have only the levels that the fit knows.
+/// Lets new levels join their factors. The paper's plain algorithm has a fixed number of terms.
+pub(crate) fn admitting(input: polyak_table::Stream, options: &Options) -> polyak_table::Stream {
+    match options.plain() {
+        Some(_) => input,
+        None => input.admitting_levels(),
+    }
+}
+
+/// Goes on from any fit as a stream.
 impl TryFrom<Fit> for Stream {
     type Error = Error;
 
-    fn try_from(Fit { inner: fit, .. }: Fit) -> Result<Self> {
+    fn try_from(Fit { inner: mut fit, .. }: Fit) -> Result<Self> {
+        gap::forget(&mut fit);
+        let input = polyak_table::Stream::with_design(fit.problem.design.clone());
         Ok(Self {
             options: fit.options().clone(),
-            input: polyak_table::Stream::with_design(fit.problem.design.clone()),
+            input: admitting(input, fit.options()),
             counts_before: fit.problem.counts.clone(),
             origin: Origin::of(&fit),
             order: Some(RowOrder::new(fit.scaling.terms, ORDER_BASELINE)),
+            receipts: std::mem::take(&mut fit.receipts),
             phase: Phase::after(fit)?,
             block: Block::default(),
         })

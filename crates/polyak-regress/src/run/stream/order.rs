@@ -120,6 +120,25 @@ impl RowOrder {
         }
     }
 
+    /// Puts term j at `places[j]` of `terms`. The others were zero in all the rows so far.
+    pub(super) fn widen(&mut self, places: &[usize], terms: usize) {
+        let place = |column: usize| column.checked_sub(1).map_or(0, |term| 1 + places[term]);
+        for window in [&mut self.earlier, &mut self.later] {
+            let zeros = Summary {
+                mean: 0.0,
+                squares: 0.0,
+                low: 0.0,
+                high: 0.0,
+            };
+            let old = std::mem::replace(&mut window.columns, vec![zeros; terms + 1]);
+            old.into_iter()
+                .enumerate()
+                .for_each(|(j, it)| window.columns[place(j)] = it);
+        }
+        let columns = self.drift.iter_mut().flat_map(|it| &mut it.columns);
+        columns.for_each(|column| *column = place(*column));
+    }
+
     /// Bernstein's bound on the shift in each column's mean, had the rows been shuffled.
     fn check(&self) -> Option<Drift> {
         let rows = [self.earlier.rows, self.later.rows];

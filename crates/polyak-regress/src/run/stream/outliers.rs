@@ -35,7 +35,7 @@ impl Outliers {
         })
     }
 
-    pub(super) fn watch(&mut self, batch: &Batch, objective: Objective) {
+    pub(super) fn watch(&mut self, batch: &Batch, objective: &Objective) {
         let solved = apply_by_position(&self.inverse_gram, batch);
         for (i, solved) in solved.chunks_exact(batch.dim).enumerate() {
             let x = batch.row(i);

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use polyak_table::Block;
+use polyak_table::{Block, Design};
 
 use crate::data::Raw;
 use crate::diagnose::{Remedy, WarningCode};
 use crate::error::{Error, Result};
-use crate::fit::{Estimate, Fit, Problem};
+use crate::fit::{Estimate, Fit, Problem, widened};
 use crate::run::local::fit_held;
 use crate::run::plain::Plain;
 use crate::run::stream::later_pilot::LaterPilot;
@@ -28,7 +28,8 @@ pub(crate) enum Phase {
 
 impl Phase {
     /// Goes on from a fit. If its rows are too few to steer SGD, more are held first.
-    pub(crate) fn after(fit: Estimate) -> Result<Self> {
+    pub(crate) fn after(mut fit: Estimate) -> Result<Self> {
+        fit.forget_review();
         if fit.options().plain().is_some() {
             return Ok(Self::Plain(Box::new(Plain::resume(fit)?)));
         }
@@ -112,6 +113,19 @@ impl Phase {
             }
         }
         Ok(())
+    }
+
+    /// Goes on in a design that has gained levels, where term j is now at `places[j]`.
+    pub(super) fn widen(&mut self, design: &Design, places: &[usize]) {
+        match self {
+            Self::Running(running) => running.start.widen(design, places),
+            Self::LaterPilot(pilot) => {
+                pilot.earlier.widen(design, places);
+                pilot.held.x = widened(&pilot.held.x, places, design.dim());
+                pilot.held.dim = design.dim();
+            }
+            Self::Pilot | Self::Plain(_) | Self::Failed(_) => {}
+        }
     }
 
     /// The fit so far, once the pilot is over.

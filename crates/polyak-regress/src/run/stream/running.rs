@@ -8,10 +8,11 @@ use crate::data::Batch;
 use crate::diagnose::Remedy;
 use crate::error::{Error, Result};
 use crate::fit::{Estimate, Information};
-use crate::linalg::Square;
+use crate::linalg::{Square, add_scaled, dot, moved};
 use crate::run::stream::outliers::Outliers;
 use crate::run::stream::products::{add_outer_in_order, apply_by_position};
 use crate::solve::{Descent, Start};
+use crate::variance::Grouping;
 
 /// The values that are stepped through at a time, so that they stay in the cache.
 const BATCH_VALUES: usize = 1 << 15;
@@ -29,6 +30,9 @@ pub(crate) struct Running {
     /// Σ(a·g)²xxᵀ along the main path, if the start has a sandwich to add it to.
     pub(crate) meat: Option<Square>,
     pub(crate) outliers: Outliers,
+    /// All the rows' gradient at the start, if the start's own is known. Each later row's is
+    /// carried back from where the path met it, by its curvature there.
+    pub(crate) gradient: Option<Vec<f64>>,
 }
 
 impl Running {
@@ -45,9 +49,10 @@ impl Running {
             floor: information.floor(rows),
         };
         Ok(Self {
-            descent: Descent::new(start.objective, start.tuning, from)?,
+            descent: Descent::new(start.objective.clone(), start.tuning, from)?,
             meat: start.sandwich.as_ref().map(|own| Square::zeros(own.dim())),
             outliers: Outliers::new(&information.gram)?,
+            gradient: information.gradient.clone(),
             start,
         })
     }
@@ -77,32 +82,51 @@ impl Running {
     }
 
     fn step(&mut self, batch: &Batch) -> Result<()> {
-        let objective = self.start.objective;
+        let (objective, grouping) = (&self.start.objective, Grouping::of(self.start.options()));
         let directions = apply_by_position(self.descent.preconditioner(), batch);
         let mut keys = Vec::new();
-        batch.keys(self.start.fingerprint(), &mut keys);
+        grouping.keys(batch, self.start.fingerprint(), &mut keys);
         self.outliers.watch(batch, objective);
         let stepped = self.descent.push(batch, &directions, &keys);
         stepped
             .and_then(|()| self.descent.add_curvature(batch, add_outer_in_order))
             .map_err(|error| self.failure(error))?;
 
-        let predictors = self.descent.predictors();
-        if let Some(meat) = &mut self.meat {
-            let square = |(i, &z)| (batch.weight(i) * objective.at(z, batch.y[i]).slope).powi(2);
-            let squares: Vec<f64> = predictors.iter().enumerate().map(square).collect();
-            add_outer_in_order(meat, &batch.x, &squares);
-        }
         // A row's influence is P·x/n. Until n is known, the rows at the start stand in for it.
         let mut influences = directions;
         self.start.scaling.unscale(&mut influences);
-        for (i, row) in influences.chunks_exact_mut(batch.dim).enumerate() {
-            let curvature = objective.at(predictors[i], batch.y[i]).curvature;
-            let noise = batch.weight(i) * objective.expected_noise(curvature);
-            let factor = noise / self.start.rows() as f64;
-            row.iter_mut().for_each(|influence| *influence *= factor);
+        let (mut slopes, mut noises) = (Vec::new(), Vec::new());
+        for (i, &z) in self.descent.predictors().iter().enumerate() {
+            let (a, x) = (batch.weight(i), batch.row(i));
+            let local = objective.at(x, z, batch.y[i]);
+            if let Some(gradient) = &mut self.gradient {
+                let away = z - dot(x, &self.start.theta) - batch.offset(i);
+                add_scaled(gradient, a * (local.slope - local.curvature * away), x);
+            }
+            slopes.push(a * local.slope);
+            noises.push(a * objective.expected_noise(local.curvature));
         }
-        self.start.effective.add(&influences, &batch.clusters);
+        if let Some(meat) = &mut self.meat {
+            let squares: Vec<f64> = slopes.iter().map(|slope| slope * slope).collect();
+            add_outer_in_order(meat, &batch.x, &squares);
+        }
+        let rows = self.start.rows() as f64;
+        if let Some(persistence) = &mut self.start.persistence {
+            let units = self.start.effective.units.iter().cycle();
+            let effects: Vec<f64> = influences
+                .iter()
+                .zip(units)
+                .map(|(it, unit)| it / (rows * unit))
+                .collect();
+            persistence.add(batch, &slopes, &effects);
+        }
+        for (row, noise) in influences.chunks_exact_mut(batch.dim).zip(noises) {
+            row.iter_mut()
+                .for_each(|influence| *influence *= noise / rows);
+        }
+        self.start
+            .effective
+            .add(&influences, if grouping.is_grouped() { &keys } else { &[] });
         Ok(())
     }
 
@@ -158,9 +182,21 @@ impl Running {
             .map(|j| Some((j, growth.recip())))
             .collect();
         fit.effective = fit.effective.remap(&shrunk);
+        // New rows spread a joint test's noise, but may fall in the same clusters.
+        fit.joint.retain(|_| growth == 1.0 || self.meat.is_some());
+        for joint in &mut fit.joint {
+            (joint.variance, joint.shortfall) = (joint.variance / growth, joint.shortfall / growth);
+        }
+        let step = moved(&fit.theta, -1.0, &self.start.theta);
+        let gradient = self.gradient.as_ref().map(|at_start| {
+            let bent = moved(at_start, before.distance(&step), &before.skew);
+            moved(&bent, 1.0, &hessian.apply(&step))
+        });
         fit.information = Some(Information {
             hessian,
             gram: before.gram.scaled(growth),
+            gradient,
+            skew: before.skew.clone(),
         });
         fit.restore_intervals();
         if let Some(finding) = self.outliers.finding(&fit) {

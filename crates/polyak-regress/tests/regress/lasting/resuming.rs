@@ -93,10 +93,7 @@ fn spooled_streamed_and_merged_fits_all_go_on_to_the_exact_fit() {
             .unwrap();
         let fit = stream.result().unwrap();
         POISSON.assert_near(&fit, 0.5);
-        assert_eq!(
-            (fit.rows_used(), fit.gap(), codes(&fit)),
-            (20_190, None, vec![])
-        );
+        assert_eq!((fit.rows_used(), codes(&fit)), (20_190, vec![]));
     }
 }
 
@@ -136,14 +133,32 @@ fn a_plain_fit_goes_on_to_the_plain_fit_of_all_the_rows() {
 }
 
 #[test]
-fn new_rows_that_contradict_the_saved_fit_are_pointed_out() {
-    let rows = Csv::simulated(15_000, 12_000, 6);
-    let mut stream =
-        Stream::try_from(rows.rows(0..12_000).fit(&Options::builder("y ~ x"))).unwrap();
-    stream.push(rows.rows(12_000..15_000).source()).unwrap();
-    let fit = stream.result().unwrap();
-    assert_eq!(codes(&fit), [WarningCode::RowOrder]);
-    assert_eq!(fit.warnings()[0].terms, ["(Intercept)"]);
+fn new_rows_that_contradict_the_saved_fit_warn_once_a_refit_is_due() {
+    // The file is sorted by site.
+    let (rows, options) = (Csv::randhie(), visits().family(Family::Linear));
+    let mut stream = Stream::try_from(rows.rows(0..10_000).fit(&options)).unwrap();
+    let mut warned = Vec::new();
+    for day in [10_000..10_100, 10_100..20_190] {
+        stream.push(rows.rows(day.clone()).source()).unwrap();
+        let (fit, exact) = (
+            stream.result().unwrap(),
+            rows.rows(0..day.end).fit(&options),
+        );
+        let pairs = fit.terms().into_iter().zip(exact.terms());
+        let gaps = pairs.map(|(ours, exact)| {
+            (ours.estimate.unwrap() - exact.estimate.unwrap()).abs() / ours.std_error.unwrap()
+        });
+        // For least squares the stream's own estimate is exact, but for its allowance for few rows.
+        let gap = gaps.fold(0.0, f64::max);
+        assert!((fit.gap().unwrap() / gap - 1.0).abs() < 0.02, "{gap}");
+        warned.push(codes(&fit));
+    }
+    assert_eq!(warned, [vec![], vec![WarningCode::RowOrder]]);
+    assert!(
+        stream.result().unwrap().warnings()[0]
+            .message
+            .contains("a refit is due")
+    );
 }
 
 #[test]

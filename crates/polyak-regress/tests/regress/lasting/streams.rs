@@ -16,10 +16,8 @@ fn shuffled_randhie_streams_to_the_exact_fit_without_a_warning() {
     ] {
         let fit = rows.streamed(&options);
         exact.assert_near(&fit, 0.5);
-        assert_eq!(
-            (fit.rows_used(), fit.gap(), codes(&fit)),
-            (20_190, None, vec![])
-        );
+        assert_eq!((fit.rows_used(), codes(&fit)), (20_190, vec![]));
+        assert!(fit.gap().unwrap() < 0.5);
     }
 }
 
@@ -41,8 +39,14 @@ fn every_family_streams_to_the_spooled_fit_with_weights_and_offsets() {
         assert_eq!(streamed.dropped_by(), [("x".into(), 30)]);
         for (ours, exact) in streamed.terms().iter().zip(spooled.terms()) {
             let ratio = ours.effective_rows.unwrap() / exact.effective_rows.unwrap();
+            // A streamed quantile keeps its pilot's kernel, which is wider by 3^0.3 and sees more rows.
+            let most = if family == Family::Quantile {
+                1.39 * 1.25
+            } else {
+                1.25
+            };
             assert!(
-                (0.8..1.25).contains(&ratio),
+                (0.8..most).contains(&ratio),
                 "{family} {}: {ratio}",
                 ours.name
             );
@@ -82,8 +86,8 @@ fn randhie_in_file_order_is_called_sorted() {
 
 #[test]
 fn a_drift_after_the_last_doubling_is_noticed_at_the_end() {
-    let mut rows = Csv::simulated(22_000, NEVER, 4);
-    rows.lines[20_500..].sort();
+    let mut rows = Csv::simulated(39_000, NEVER, 4);
+    rows.lines[38_500..].sort();
     let options = Options::builder("y ~ x").replicas(50);
     assert_eq!(codes(&rows.streamed(&options)), []);
     let rising = rows.select(|row, cells| row < 20_500 || !cells[0].starts_with('-'));
@@ -106,10 +110,12 @@ fn a_row_far_outside_the_pilot_is_named() {
 }
 
 #[test]
-fn an_unseen_level_is_named_and_the_rows_before_it_are_kept() {
+fn an_undeclared_level_is_named_and_the_rows_before_it_are_kept() {
     let mut rows = Csv::simulated(11_000, NEVER, 6);
     rows.lines[10_500] = "1,yes,1,0,zebra,early,0,1,1".into();
-    let options = Options::builder("y ~ x + g").replicas(50);
+    let options = Options::builder("y ~ x + g")
+        .levels("g", ["a", "b", "c"])
+        .replicas(50);
     let mut stream = Stream::new(&options.clone().build().unwrap());
     let error = stream.push(rows.source()).unwrap_err();
     let message = error.to_string();
@@ -121,6 +127,22 @@ fn an_unseen_level_is_named_and_the_rows_before_it_are_kept() {
         stream.result().unwrap().terms(),
         rows.rows(0..10_500).streamed(&options).terms()
     );
+}
+
+#[test]
+fn a_new_level_is_added_as_if_it_had_been_declared() {
+    let rows =
+        Csv::simulated(30_000, NEVER, 7).select(|row, cells| row >= 18_000 || cells[4] != "b");
+    for family in [Family::Linear, Family::Quantile] {
+        let options = Options::builder("y ~ x * g").family(family);
+        let mut stream = rows.rows(0..11_000).stream(&options);
+        stream = Stream::from_bytes(&stream.to_bytes().unwrap()).unwrap();
+        stream
+            .push(rows.rows(11_000..rows.lines.len()).source())
+            .unwrap();
+        let declared = rows.streamed(&options.levels("g", ["a", "b", "c"]));
+        assert_near_fit(&stream.result().unwrap(), &declared, 0.05);
+    }
 }
 
 #[test]
