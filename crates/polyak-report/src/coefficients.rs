@@ -12,6 +12,7 @@ pub struct Coefficient {
     lower: Option<f64>,
     upper: Option<f64>,
     p_value: Option<f64>,
+    degrees_of_freedom: Option<f64>,
     note: String,
 }
 
@@ -47,6 +48,15 @@ impl Coefficient {
         Self { p_value, ..self }
     }
 
+    /// Sets the degrees of freedom of a t interval. A table has their column if any row has them.
+    #[must_use]
+    pub fn degrees_of_freedom(self, degrees_of_freedom: Option<f64>) -> Self {
+        Self {
+            degrees_of_freedom,
+            ..self
+        }
+    }
+
     /// Sets a word or two for the end of the row, such as why its numbers are missing.
     #[must_use]
     pub fn note(self, note: impl Into<String>) -> Self {
@@ -56,7 +66,7 @@ impl Coefficient {
         }
     }
 
-    fn cells(&self) -> Vec<Cell> {
+    fn cells(&self, with_degrees: bool) -> Vec<Cell> {
         let cell = |value: Option<f64>, show: &dyn Fn(f64) -> String| {
             value.map_or(None.into(), |value| Cell::number(value, show(value)))
         };
@@ -66,6 +76,8 @@ impl Coefficient {
             [self.estimate, self.std_error, self.lower, self.upper]
                 .map(|value| cell(value, &rounded)),
         );
+        let degrees = |value: f64| format!("{value:.0$}", usize::from(value < 10.0));
+        cells.extend(with_degrees.then(|| cell(self.degrees_of_freedom, &degrees)));
         cells.push(cell(self.p_value, &number::p_value));
         cells.extend((!self.note.is_empty()).then(|| self.note.as_str().into()));
         cells
@@ -131,15 +143,20 @@ impl CoefficientTable {
     pub fn table(&self) -> Table {
         let level = number::percent(self.level);
         let (lower, upper) = (format!("lower {level}"), format!("upper {level}"));
-        let mut table = Table::new([
-            "term",
-            &self.estimate_heading,
-            "std. error",
-            &lower,
-            &upper,
-            "p-value",
-        ]);
-        self.terms.iter().for_each(|term| table.push(term.cells()));
+        let with_degrees = self
+            .terms
+            .iter()
+            .any(|term| term.degrees_of_freedom.is_some());
+        let headings = ["term", &self.estimate_heading, "std. error", &lower, &upper];
+        let mut table = Table::new(
+            headings
+                .into_iter()
+                .chain(with_degrees.then_some("df"))
+                .chain(["p-value"]),
+        );
+        self.terms
+            .iter()
+            .for_each(|term| table.push(term.cells(with_degrees)));
         table
     }
 

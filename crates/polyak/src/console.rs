@@ -26,8 +26,12 @@ pub(crate) fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Res
 
 /// Writes `label: message` to standard error.
 pub(crate) fn tell(label: &str, message: impl Display) {
+    write_error(&format!("{label}: {message}\n"));
+}
+
+pub(crate) fn write_error(text: &str) {
     // If standard error is gone there is nobody left to tell.
-    let _ = io::stderr().write_all(printable_lines(&format!("{label}: {message}\n")).as_bytes());
+    let _ = io::stderr().write_all(printable_lines(text).as_bytes());
 }
 
 fn printable_lines(text: &str) -> String {

@@ -1,11 +1,10 @@
 //! Files that a command writes. They are checked before the work starts, so that a slip in a path
 //! neither destroys an input nor loses a long fit.
 
-use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
+use polyak_engine::save::publish_atomically;
 
 use crate::failure::{Failure, Result};
 
@@ -64,13 +63,8 @@ impl Destination {
 
     /// Replaces the file in one step.
     pub(crate) fn write(&self, contents: &str) -> Result<()> {
-        let replace = || {
-            let mut file = self.neighbour()?;
-            file.write_all(contents.as_bytes())?;
-            file.persist(&self.resolved)?;
-            Ok(())
-        };
-        replace().map_err(|error| self.failure(&error))
+        publish_atomically(&self.resolved, contents.as_bytes())
+            .map_err(|error| Failure::Failed(format!("{}: {error}", self.flag)))
     }
 
     fn probe(&self) -> io::Result<()> {
@@ -79,16 +73,11 @@ impl Destination {
                 Err(io::ErrorKind::PermissionDenied.into())
             }
             Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
-            _ => self.neighbour().map(drop),
+            _ => tempfile::tempfile_in(folder(&self.resolved)).map(drop),
         }
     }
 
-    /// A temporary file in the same folder, with the permissions of any new file.
-    fn neighbour(&self) -> io::Result<NamedTempFile> {
-        tempfile::Builder::new().make_in(folder(&self.resolved), |path| fs::File::create_new(path))
-    }
-
-    fn failure(&self, error: &io::Error) -> Failure {
+    pub(crate) fn failure(&self, error: &io::Error) -> Failure {
         let cause = match error.kind() {
             io::ErrorKind::NotFound => {
                 format!("there is no folder {}", folder(&self.given).display())

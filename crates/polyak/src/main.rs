@@ -8,6 +8,7 @@ mod failure;
 mod interrupt;
 mod output;
 mod progress;
+mod turn;
 
 use std::process::ExitCode;
 
@@ -17,7 +18,16 @@ use crate::failure::Failure;
 
 fn main() -> ExitCode {
     interrupt::survive_size_limit();
-    let Err(failure) = args::Command::parse().run() else {
+    let command = match args::Command::try_parse() {
+        Ok(command) => command,
+        // The message quotes the arguments, whose escape codes a terminal must not see.
+        Err(error) if error.use_stderr() => {
+            console::write_error(&error.render().to_string());
+            return ExitCode::from(2);
+        }
+        Err(help) => help.exit(),
+    };
+    let Err(failure) = command.run() else {
         return ExitCode::SUCCESS;
     };
     let status = match failure {

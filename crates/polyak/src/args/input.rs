@@ -97,13 +97,17 @@ impl InputArgs {
                 "- is given twice, but standard input can be read only once".into(),
             ));
         }
+        self.configure(Source::files(files))
+    }
+
+    pub(crate) fn configure(&self, source: Source) -> Result<Source> {
         let names = |lists: &[List]| {
             lists
                 .iter()
                 .flat_map(|list| list.0.clone())
                 .collect::<Vec<_>>()
         };
-        let mut source = Source::files(files).units(names(&self.units));
+        let mut source = source.units(names(&self.units));
         source = self
             .na
             .as_deref()

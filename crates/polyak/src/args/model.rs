@@ -35,6 +35,10 @@ pub(crate) struct ModelArgs {
     #[arg(long, value_name = "COLUMN")]
     cluster: Option<String>,
 
+    /// The rows are a series in time order, and may depend on those before them
+    #[arg(long)]
+    dependent: bool,
+
     /// Analytic weights: scaling them all changes nothing
     #[arg(long, value_name = "COLUMN")]
     weights: Option<String>,
@@ -86,6 +90,7 @@ impl ModelArgs {
             .given(self.tau, OptionsBuilder::tau)
             .given(self.threshold, OptionsBuilder::threshold)
             .given(self.cluster.as_deref(), OptionsBuilder::cluster)
+            .given(self.dependent.then_some(true), OptionsBuilder::dependent)
             .given(self.weights.as_deref(), OptionsBuilder::weights)
             .given(&self.levels, |builder, (column, levels)| {
                 builder.levels(column, levels.0.clone())

@@ -10,7 +10,7 @@ use clap::{ArgGroup, Args};
 use polyak_regress::{Options, Stream, fit_observed};
 use polyak_table::Source;
 
-use super::stream::Run;
+use super::stream::{Rows, Run};
 use crate::args::{InputArgs, ModelArgs, OutputArgs, values};
 use crate::console;
 use crate::destination::Destination;
@@ -18,6 +18,7 @@ use crate::failure::Result;
 use crate::interrupt::Interrupt;
 use crate::output::{Printer, View};
 use crate::progress::Bar;
+use crate::turn::Turn;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -78,13 +79,23 @@ impl FitArgs {
         let report = self
             .output
             .report(self.files.iter().chain(&self.save).chain(&self.resume))?;
+        let is_stream = self.stream || self.resume.is_some();
+        let _turn = state
+            .as_ref()
+            .filter(|_| is_stream)
+            .map(Turn::wait_for)
+            .transpose()?;
         let saved = self.resume.as_ref().map(Stream::load).transpose()?;
         let options = self
             .model
             .options(&self.output.intervals, saved.as_ref().map(Stream::options))?;
         self.output.ratio_name(options.family())?;
         let printer = Printer::new(self.output.format, report, self.every.is_some());
-        self.warn_of_repeats();
+        // Only a state needs to know its files.
+        let knows_files = is_stream && (state.is_some() || saved.is_some());
+        if !knows_files {
+            self.warn_of_repeats();
+        }
         let stream = match saved {
             Some(saved) => saved.with_options(&options)?,
             None if self.stream => Stream::new(&options),
@@ -94,9 +105,20 @@ impl FitArgs {
             .as_ref()
             .zip(self.resume.as_ref())
             .is_some_and(|(state, resumed)| state.is(resumed));
+        let configure = |source| {
+            Ok(self
+                .model
+                .temp_dir
+                .iter()
+                .fold(self.input.configure(source)?, Source::temp_dir))
+        };
+        let rows = match knows_files {
+            true => Rows::Files(&self.files, &configure),
+            false => Rows::Source(Box::new(source)),
+        };
         Run::new(stream, &self.output, printer)
             .saving(state, self.save_every, continues)
-            .read(source, self.every)
+            .read(rows, self.every)
     }
 
     /// Overlapping patterns in a shell can name a file twice, which would shrink the intervals.
@@ -127,7 +149,9 @@ impl FitArgs {
         })?;
         // The files are about to be written, and should be finished.
         Interrupt::catch()?;
-        let saved = state.map_or(Ok(()), |state| fit.save(state.path()));
+        let saved = state.map_or(Ok(()), |state| {
+            fit.clone().remembering(&self.files)?.save(state.path())
+        });
         printer.finish(&View::new(&fit, &self.output)?, saved)
     }
 }

@@ -2,11 +2,12 @@
 
 use std::num::NonZeroU64;
 use std::ops::ControlFlow;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use polyak_regress::Stream;
+use polyak_regress::{Stream, StreamInput};
 use polyak_report::number::count;
-use polyak_table::{Reader, Source};
+use polyak_table::Source;
 
 use crate::args::OutputArgs;
 use crate::console;
@@ -15,6 +16,12 @@ use crate::failure::{Failure, Result, Saved};
 use crate::interrupt::Interrupt;
 use crate::output::{Printer, View};
 use crate::progress::Bar;
+
+pub(super) enum Rows<'a> {
+    Source(Box<Source>),
+    /// Files that the stream may have met before, and how to read each.
+    Files(&'a [PathBuf], &'a dyn Fn(Source) -> Result<Source>),
+}
 
 pub(super) struct Run<'a> {
     stream: Stream,
@@ -53,9 +60,9 @@ impl<'a> Run<'a> {
         Self { saver, ..self }
     }
 
-    pub(super) fn read(mut self, source: Source, every: Option<NonZeroU64>) -> Result<()> {
+    pub(super) fn read(mut self, rows: Rows, every: Option<NonZeroU64>) -> Result<()> {
         let interrupt = Interrupt::catch()?;
-        let outcome = self.read_rows(source, every, &interrupt);
+        let outcome = self.read_all(rows, every, &interrupt);
         match outcome {
             // Ctrl-C also stops whatever feeds the pipe, perhaps in the middle of a line.
             _ if interrupt.is_requested() => {
@@ -68,30 +75,86 @@ impl<'a> Run<'a> {
                 );
                 self.finish()
             }
-            Ok(()) | Err(Failure::ClosedPipe) => self.finish(),
+            Ok(()) => self.finish(),
+            Err(Failure::ClosedPipe) => {
+                if let Some(Saver { state, .. }) = &self.saver {
+                    let (name, rows) = (state.name(), count(self.new_rows()));
+                    console::tell(
+                        "warning",
+                        format_args!(
+                            "standard output was closed, so the stream stopped early: {name} has only the first {rows} rows of this input"
+                        ),
+                    );
+                }
+                self.finish()
+            }
             Err(failure) => Err(self.abandon(failure)),
         }
     }
 
+    fn read_all(
+        &mut self,
+        rows: Rows,
+        every: Option<NonZeroU64>,
+        interrupt: &Interrupt,
+    ) -> Result<()> {
+        let watched = |source: Source| {
+            let interrupt = interrupt.clone();
+            source.watch(move |_| match interrupt.is_requested() {
+                true => ControlFlow::Break(()),
+                false => ControlFlow::Continue(()),
+            })
+        };
+        let (files, configure) = match rows {
+            Rows::Source(source) => {
+                return self.read_rows(&mut watched(*source).into(), every, interrupt);
+            }
+            Rows::Files(files, configure) => (files, configure),
+        };
+        for file in files.iter().take_while(|_| !interrupt.is_requested()) {
+            let mut input = self
+                .stream
+                .open(file, |source| configure(source).map(watched))?;
+            self.read_rows(&mut input, every, interrupt)?;
+            let name = if file == "-" {
+                "standard input".into()
+            } else {
+                file.display().to_string()
+            };
+            if input.is_repeat() {
+                console::tell(
+                    "note",
+                    format_args!(
+                        "the state already has the rows of {name}, so they were not added again"
+                    ),
+                );
+            } else if input.rows_skipped() > 0 {
+                let rows = count(input.rows_skipped());
+                console::tell(
+                    "note",
+                    format_args!(
+                        "the state already had the first {rows} used rows of {name}, so only the rest were added"
+                    ),
+                );
+            }
+        }
+        Ok(())
+    }
+
     fn read_rows(
         &mut self,
-        source: Source,
+        input: &mut StreamInput,
         every: Option<NonZeroU64>,
         interrupt: &Interrupt,
     ) -> Result<()> {
         let bar = Bar::new();
-        let watched = interrupt.clone();
-        let mut reader = Reader::new(source.watch(move |_| match watched.is_requested() {
-            true => ControlFlow::Break(()),
-            false => ControlFlow::Continue(()),
-        }));
         let mut more = true;
         while more && !interrupt.is_requested() {
             let used = self.stream.rows_used();
             let until_table = every.map_or(u64::MAX, |every| every.get() - used % every);
             more = self
                 .stream
-                .read(&mut reader, until_table.try_into().unwrap_or(usize::MAX))?;
+                .read_input(input, until_table.try_into().unwrap_or(usize::MAX))?;
             bar.show("streaming", self.stream.rows_used(), None);
             if let Some(saver) = self
                 .saver
@@ -106,7 +169,7 @@ impl<'a> Run<'a> {
                     )
                 });
             }
-            if self.stream.rows_used() - used == until_table {
+            if self.stream.rows_used().checked_sub(used) == Some(until_table) {
                 bar.aside(|| self.print_so_far())?;
             }
         }

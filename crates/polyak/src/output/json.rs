@@ -17,6 +17,7 @@ struct Record<'a> {
     weights: Option<&'a str>,
     cluster: Option<&'a str>,
     clusters: Option<u64>,
+    dependent: bool,
     rows_used: u64,
     rows_dropped: u64,
     dropped_by: Vec<Dropped<'a>>,
@@ -53,6 +54,7 @@ pub(super) fn write(view: &View, on_one_line: bool, out: &mut dyn Write) -> io::
         weights: options.weights(),
         cluster: options.cluster(),
         clusters: fit.clusters().map(|clusters| clusters.count),
+        dependent: options.dependent(),
         rows_used: fit.rows_used(),
         rows_dropped: fit.rows_dropped(),
         dropped_by: fit

@@ -73,9 +73,10 @@ fn a_closed_pipe_is_no_error_and_loses_no_state() {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         let output = folder.command(command).stdout(writer).output().unwrap();
+        // Only a stream whose state is left unfinished has anything to say.
         assert_eq!(
-            (output.status.code(), output.stderr),
-            (Some(0), Vec::new()),
+            (output.status.code(), output.stderr.is_empty()),
+            (Some(0), !command.contains("--every")),
             "{command}"
         );
     }

@@ -1,6 +1,7 @@
 //! Runs the real executable, as a user would.
 
 mod contract;
+mod daily;
 mod errors;
 mod files;
 #[cfg(unix)]

@@ -9,7 +9,7 @@ fn a_stream_cut_anywhere_resumes_to_the_same_bits_with_no_flags() {
     let (folder, rows) = (Folder::with_rows(13_000), rows(13_000, 1));
     let stream = format!("{MODEL} --stream --seed 7 --level 0.9");
     let whole = folder.json(&format!("fit data.csv {stream}"));
-    assert!(whole["gap"].is_null());
+    assert!(whole["gap"].as_f64().unwrap() < 0.2);
     for cut in [1, 500, 10_000, 12_345] {
         folder.write("head.csv", csv(&rows[..cut]));
         folder.write("tail.csv", csv(&rows[cut..]));
