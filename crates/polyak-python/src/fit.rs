@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use numpy::PyArray1;
-use polyak_regress::{IntervalKind, Notation, Term};
+use polyak_regress::{IntervalKind, Notation, Term, TestKind};
 use pyo3::prelude::*;
 
 use crate::arrays::{self, Matrix};
@@ -17,9 +17,11 @@ pub(crate) struct Fit(pub(crate) polyak_regress::Fit);
 
 #[pyfunction]
 pub(crate) fn fit(options: &Options, input: Input) -> Result<Fit> {
-    input
-        .read(|source, stop| polyak_regress::fit_observed(source, &options.0, |_| stop.flow()))
-        .map(Fit)
+    let paths = input.paths.clone();
+    let fit = |source, stop: &job::Stop| {
+        polyak_regress::fit_observed(source, &options.0, |_| stop.flow())?.remembering(&paths)
+    };
+    input.read(fit).map(Fit)
 }
 
 #[pyfunction]
@@ -113,6 +115,14 @@ impl Fit {
         Ok(self.terms_for(&intervals)?.iter().map(numbers).collect())
     }
 
+    fn degrees_of_freedom(&self) -> Vec<Option<f64>> {
+        self.0
+            .terms()
+            .iter()
+            .map(|term| term.degrees_of_freedom)
+            .collect()
+    }
+
     /// The table as text and as HTML.
     fn summary(&self, intervals: Intervals, ratios: bool) -> Result<(String, String)> {
         let (level, kind) = self.resolve(&intervals)?;
@@ -150,7 +160,7 @@ impl Fit {
         Ok(numbers(&term?))
     }
 
-    fn test(&self, terms: Vec<String>) -> Result<(Vec<String>, f64, usize, f64, f64)> {
+    fn test(&self, terms: Vec<String>) -> Result<(Vec<String>, f64, usize, f64, f64, bool)> {
         let test = self.0.test(&terms)?;
         Ok((
             test.terms,
@@ -158,6 +168,7 @@ impl Fit {
             test.degrees_of_freedom,
             test.denominator_degrees_of_freedom,
             test.p_value,
+            test.kind == TestKind::MaxT,
         ))
     }
 

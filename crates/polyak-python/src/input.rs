@@ -18,13 +18,27 @@ use crate::keywords::Keywords;
 #[derive(FromPyObject)]
 pub(crate) struct Input<'py> {
     name: String,
-    paths: Vec<PathBuf>,
+    pub(crate) paths: Vec<PathBuf>,
     /// Objects that each export one record batch. There are none if there are paths.
     batches: Bound<'py, PyIterator>,
     reading: Bound<'py, PyDict>,
 }
 
 impl Input<'_> {
+    /// A source for each file, unless the rows come from frames or from standard input.
+    pub(crate) fn files(&self) -> Result<Vec<(PathBuf, Source)>> {
+        if self.paths.iter().any(|path| path == "-") {
+            return Ok(Vec::new());
+        }
+        let file = |path: &PathBuf| {
+            Ok((
+                path.clone(),
+                configure(Source::file(path), &Keywords(&self.reading))?,
+            ))
+        };
+        self.paths.iter().map(file).collect()
+    }
+
     /// Runs `work` on the rows, with the interpreter released and Ctrl-C answered.
     pub(crate) fn read<T: Send>(
         self,

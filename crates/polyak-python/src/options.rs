@@ -59,6 +59,7 @@ impl Options {
         it = given.apply(it, "threshold", Builder::threshold)?;
         it = given.apply(it, "cluster", |it, Column(name)| it.cluster(name))?;
         it = given.apply(it, "weights", |it, Column(name)| it.weights(name))?;
+        it = given.apply(it, "dependent", Builder::dependent)?;
         it = given.apply(it, "replicas", Builder::replicas)?;
         it = given.apply(it, "level", Builder::level)?;
         it = given.apply(it, "seed", Builder::seed)?;

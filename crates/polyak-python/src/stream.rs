@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use polyak_table::Reader;
+use polyak_regress::{Error, StreamInput};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
@@ -45,12 +45,22 @@ impl Stream {
         Ok(job::run(py, |_| self.0.to_bytes())??)
     }
 
-    fn update(&mut self, input: Input) -> Result<()> {
-        input.read(|source, stop| {
-            let mut reader = Reader::new(source);
-            while stop.flow().is_continue() && self.0.read(&mut reader, usize::MAX)? {}
-            Ok(())
-        })
+    /// Takes all the rows or none. With `once`, it gives the files that the stream had met.
+    fn update(&mut self, py: Python, input: Input, once: bool) -> Result<Vec<PathBuf>> {
+        let (mut stream, mut repeats) = (self.0.clone(), Vec::new());
+        let files = if once { input.files()? } else { Vec::new() };
+        if files.is_empty() {
+            input.read(|source, stop| drain(&mut stream, &mut source.into(), stop))?;
+        }
+        for (path, source) in files {
+            job::run(py, |stop| {
+                let mut file = stream.open(&path, |_| Ok::<_, Error>(source))?;
+                repeats.extend(file.is_repeat().then_some(path));
+                drain(&mut stream, &mut file, stop)
+            })??;
+        }
+        self.0 = stream;
+        Ok(repeats)
     }
 
     fn result(&self, py: Python) -> Result<Fit> {
@@ -71,4 +81,13 @@ impl Stream {
     fn rows_dropped(&self) -> u64 {
         self.0.rows_dropped()
     }
+}
+
+fn drain(
+    stream: &mut polyak_regress::Stream,
+    input: &mut StreamInput,
+    stop: &job::Stop,
+) -> std::result::Result<(), Error> {
+    while stop.flow().is_continue() && stream.read_input(input, usize::MAX)? {}
+    Ok(())
 }

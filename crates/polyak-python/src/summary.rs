@@ -22,6 +22,7 @@ pub(crate) fn table(fit: &Fit, terms: &[Term], view: &View) -> Result<Coefficien
             .ok_or_else(|| Exception::value(refusal()))?;
         table = table.estimate_heading(heading);
     }
+    let has_few_degrees = fit.has_few_degrees(view.kind);
     for term in terms {
         let term = if view.ratios {
             term.exponentiated()
@@ -32,6 +33,7 @@ pub(crate) fn table(fit: &Fit, terms: &[Term], view: &View) -> Result<Coefficien
         let row = Coefficient::new(term.name, term.estimate).std_error(term.std_error);
         table = table.term(
             row.interval(term.lower, term.upper)
+                .degrees_of_freedom(term.degrees_of_freedom.filter(|_| has_few_degrees))
                 .p_value(term.p_value)
                 .note(note),
         );

@@ -3,6 +3,8 @@
 import logging
 import os
 import signal
+import subprocess
+import sys
 
 import dask.dataframe as dd
 import numpy as np
@@ -128,3 +130,18 @@ def test_killing_a_worker_in_mid_fit_changes_nothing(rows, tmp_path):
     assert readers[last - 1] not in readers[last:]
     assert_same(found, expected)
     assert found.replicas.equals(expected.replicas)
+
+
+FORKING = """
+import multiprocessing, dask.dataframe as dd, pandas as pd, polyak.dask
+frame = pd.DataFrame({"y": [float(i % 7) for i in range(500)]})
+def mean():
+    return polyak.dask.fit("y ~ 1", dd.from_pandas(frame, npartitions=2)).params.iloc[0]
+expected = mean()
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    assert pool.apply_async(mean).get(timeout=60) == expected
+"""
+
+
+def test_a_forked_child_can_fit_after_its_parent_has():
+    subprocess.run([sys.executable, "-c", FORKING], check=True, timeout=180)

@@ -3,6 +3,7 @@
 import itertools
 import pickle
 
+import pandas as pd
 import polars as pl
 import pytest
 
@@ -23,7 +24,7 @@ def whole(rows):
 
 
 def test_a_stream_is_near_the_exact_fit(rows, whole):
-    assert whole.gap is None
+    assert whole.gap < 0.3
     assert_near(whole, exact_fit(rows[["x", "flag"]], rows.hit, "logistic"), gap=0.3)
 
 
@@ -44,7 +45,7 @@ def test_python_and_the_command_resume_alike(rows, whole, tmp_path):
     assert_same_as_command(whole, "fit", rest, "--resume", state)
 
 
-def test_the_rows_before_a_failure_stay(rows, whole):
+def test_an_update_that_fails_can_be_tried_again(rows, whole):
     def batches():
         yield rows[:11_000]
         raise ConnectionError
@@ -52,14 +53,46 @@ def test_the_rows_before_a_failure_stay(rows, whole):
     stream = polyak.Stream(FORMULA, "logistic")
     with pytest.raises(ConnectionError):
         stream.update(batches())
-    assert stream.rows_used == 11_000
-    assert_same(stream.update(rows[11_000:]).result(), whole)
+    assert stream.rows_used == 0
+    assert_same(stream.update(rows).result(), whole)
 
 
-def test_a_level_that_the_pilot_missed_names_the_way_out(rows):
-    stream = polyak.Stream("y ~ g").update(rows[rows.g != "c"])
+def test_a_file_counts_once(rows, tmp_path):
+    rows[:500].to_csv(first := tmp_path / "1.csv", index=False)
+    rows[500:900].to_csv(second := tmp_path / "2.csv", index=False)
+    polyak.fit("y ~ x", first).save(tmp_path / "state")
+    stream = polyak.Stream.load(tmp_path / "state").update(second)
+    with pytest.warns(polyak.FitWarning, match="already has the rows") as caught:
+        stream.update([first, second])
+    assert (len(caught), stream.rows_used) == (2, 900)
+
+
+def test_a_save_does_not_undo_another_jobs(rows, tmp_path):
+    polyak.fit("y ~ x", rows[:500]).save(state := tmp_path / "state")
+    ours, theirs = polyak.Stream.load(state), polyak.Stream.load(state)
+    theirs.update(rows[500:600]).save(state)
+    theirs.update(rows[600:700]).save(state)
+    with pytest.raises(OSError, match="has changed"):
+        ours.update(rows[700:750]).save(state)
+    assert polyak.load(state).rows_used == 700
+
+
+def test_a_level_that_the_pilot_missed_is_added_unless_the_levels_were_declared(rows):
+    early, late = rows[rows.g != "c"][:10_000], rows[-3000:]
+    fit = polyak.Stream("y ~ g").update(early).update(late).result()
+    means = pd.concat([early, late]).groupby("g").y.mean()
+    assert fit.params["gc"] == pytest.approx(means["c"] - means["a"])
     with pytest.raises(ValueError, match="`levels`"):
-        stream.update(rows)
+        polyak.Stream("y ~ g", levels={"g": ["a", "b"]}).update(early).update(late)
+
+
+def test_a_series_gets_wider_errors_and_shows_their_degrees_of_freedom(rows):
+    repeated = rows[:300].loc[rows.index[:300].repeat(10)]
+    series, independent = (polyak.fit("y ~ 1", repeated, dependent=it) for it in (True, False))
+    # The truth is the root of 10, and about 30 degrees of freedom leave it uncertain by 13%.
+    assert 2 < series.bse.iloc[0] / independent.bse.iloc[0] < 4.4
+    assert series.degrees_of_freedom.iloc[0] < 35 < independent.degrees_of_freedom.iloc[0]
+    assert " df " in series.summary().as_text()
 
 
 def test_sorted_rows_warn(rows):

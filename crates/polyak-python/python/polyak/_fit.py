@@ -39,11 +39,12 @@ def fit(
         tau: The quantile of the quantile family (0.5).
         threshold: The residual at which Huber's loss turns linear (1.345 robust deviations).
         cluster: A column. Rows that share its value may be dependent.
+        dependent: The rows are a series in time order, and may depend on those before them.
         weights: A column of analytic weights.
         levels: Factors' levels, the baseline first, as in `{"size": ["S", "M", "L"]}`.
         replicas: The number of bootstrap replicas (1000).
         level: The confidence level (0.95).
-        interval: `normal` (the default), `basic`, `percentile` or `sandwich`.
+        interval: `normal` (the default), `basic`, `percentile`, `sandwich` or `anytime`.
         seed: The seed of the shuffle and the replicas (fixed).
         plain: `(c0, k0, gamma)`, to run untuned averaged SGD with the steps c0/(k0 + k)**gamma.
         memory: Bytes, or a size such as `"1G"`, for the rows (256M). The rest go to a file.
@@ -76,7 +77,7 @@ def fit(
     if not stream:
         return announced(_polyak.fit(model, rows))
     running = _polyak.Stream(model)
-    running.update(rows)
+    running.update(rows, once=False)
     return announced(running.result())
 
 

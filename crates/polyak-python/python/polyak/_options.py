@@ -10,7 +10,7 @@ from polyak._columns import label
 
 Path: TypeAlias = str | os.PathLike[str]
 Family: TypeAlias = Literal["linear", "logistic", "poisson", "quantile", "huber"]
-Interval: TypeAlias = Literal["normal", "basic", "percentile", "sandwich"]
+Interval: TypeAlias = Literal["normal", "basic", "percentile", "sandwich", "anytime"]
 
 
 class Layout(TypedDict, total=False):
@@ -53,6 +53,7 @@ class Model(Presentation, total=False):
     tau: float | None
     threshold: float | None
     cluster: str | None
+    dependent: bool | None
     weights: str | None
     levels: Mapping[str, Iterable[object]] | None
     replicas: int | None

@@ -31,13 +31,18 @@ class Term:
 
 @dataclass(frozen=True)
 class JointTest:
-    """The F test that all these terms are zero."""
+    """The test that all these terms are zero.
+
+    It is an F test, unless that would have too few degrees of freedom. Then `is_max_t` is true, and
+    the statistic is the t of the term with the least p-value.
+    """
 
     terms: list[str]
     statistic: float
     degrees_of_freedom: int
     denominator_degrees_of_freedom: float
     p_value: float
+    is_max_t: bool = False
 
 
 class Summary:

@@ -57,6 +57,11 @@ class Fit:
         return self.terms()["p_value"]
 
     @property
+    def degrees_of_freedom(self) -> pd.Series[float]:
+        """Those of the standard errors, which are few where few rows or clusters decide a term."""
+        return pd.Series(np.array(self._fit.degrees_of_freedom(), dtype=float), index=self._names)
+
+    @property
     def replicas(self) -> pd.DataFrame:
         """The bootstrap replicas of the coefficients, one in each row."""
         replicas = self._fit.replicas()
@@ -95,7 +100,7 @@ class Fit:
 
     @property
     def gap(self) -> float | None:
-        """The distance to the exact optimum in standard errors, if it was measured."""
+        """The distance to the exact optimum in standard errors, if it was measured or estimated."""
         return self._fit.gap
 
     @property

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,7 @@ from polyak._result import Fit, announced
 
 try:
     import dask.dataframe as dd
+    from dask import threaded
     from dask.base import compute
     from dask.delayed import Delayed, delayed
 except ImportError as error:
@@ -31,6 +33,16 @@ _log = logging.getLogger(__name__)
 
 # The most summaries that one process receives at a time.
 _FAN_IN = 16
+
+
+def _forget_threads() -> None:
+    """A forked child inherits Dask's pools without their threads, and would wait for ever."""
+    threaded.default_pool = None
+    threaded.pools.clear()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_threads)
 
 
 def fit(
@@ -51,7 +63,7 @@ def fit(
     is costly to compute or not the same each time. The logger `polyak.dask` tells of each round.
 
     `client` is the cluster to use, and by default Dask's current scheduler. `memory` and `threads`
-    hold for each task, and `threads` is 1 by default. `plain` is refused.
+    hold for each task, and `threads` is 1 by default. `plain` and `dependent` are refused.
     """
     refuse_unknown(options, Options.__annotations__)
     if not isinstance(data, dd.DataFrame):
