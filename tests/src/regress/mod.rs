@@ -9,6 +9,7 @@ mod laws;
 mod measures;
 mod sample;
 mod sandwich;
+mod series;
 mod small_samples;
 
 use polyak_regress::{Family, Options};
@@ -42,6 +43,7 @@ pub(crate) fn claims() -> Vec<Claim> {
         studies.into_iter().map(Study::claim).collect(),
         intervals::claims(),
         small_samples::claims(),
+        series::claims(),
     ];
     lists.into_iter().flatten().collect()
 }
