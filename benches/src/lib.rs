@@ -3,6 +3,7 @@
 mod naive;
 mod peak;
 mod rows;
+pub mod stopwatch;
 
 pub use naive::NaiveReplicas;
 pub use peak::fma_peak;
