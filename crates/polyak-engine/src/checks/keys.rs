@@ -37,15 +37,24 @@ impl Keys {
             self.adjacent = true;
             return false;
         }
-        if self.bound.is_none_or(|bound| key <= bound) && !self.recurring {
+        if self
+            .bound
+            .is_none_or(|bound| key <= bound && !self.recurring)
+        {
             self.look_up(key);
         }
         true
     }
 
+    /// The number of keys, if samples have shared them and they are too few to show a variance.
+    pub(super) fn few(&self) -> Option<usize> {
+        Some(self.first.len()).filter(|&count| count < WATCHED && (self.adjacent || self.recurring))
+    }
+
     fn look_up(&mut self, key: u64) {
-        self.recurring = self.first.contains(&key);
-        if self.first.len() < WATCHED {
+        if self.first.contains(&key) {
+            self.recurring = true;
+        } else if self.first.len() < WATCHED {
             self.first.push(key);
             self.bound = bound_of(&self.first);
         }

@@ -139,7 +139,9 @@ impl Evidence {
         // Where keys recur, the steps do not tell the number of samples.
         let adam = self.adam_decay.filter(|_| !keys.recurring);
         let bias = adam.and_then(|decay| gradients.adam_bias(decay, self.now.kept));
-        [drift, self.slow_direction(), in_time, bias]
+        let few = keys.few().filter(|_| self.dependence.is_none());
+        let few = few.map(|count| Warning::new(Cause::FewClusters, 0, count as f64, 0));
+        [drift, self.slow_direction(), in_time, bias, few]
             .into_iter()
             .flatten()
             .collect()

@@ -35,6 +35,8 @@ pub enum Cause {
     ShortBlocks,
     /// `biased`: skewed gradients move Adam's average by the measured standard errors.
     AdamBias,
+    /// `few-clusters`: the samples have only the measured number of keys.
+    FewClusters,
 }
 
 impl Warning {
@@ -47,7 +49,7 @@ impl Warning {
         }
     }
 
-    /// `drifting`, `not-mixed`, `dependent`, `short-blocks` or `biased`.
+    /// `drifting`, `not-mixed`, `dependent`, `short-blocks`, `biased` or `few-clusters`.
     pub fn code(&self) -> &'static str {
         match self.cause {
             Cause::Start | Cause::MeanGradient => "drifting",
@@ -55,6 +57,7 @@ impl Warning {
             Cause::Correlation | Cause::LongClusters => "dependent",
             Cause::ShortBlocks => "short-blocks",
             Cause::AdamBias => "biased",
+            Cause::FewClusters => "few-clusters",
         }
     }
 
@@ -95,6 +98,10 @@ impl Warning {
                  gradient of coordinate {j} has {measured:.1} times the variance of its four \
                  quarters, where 1 is right and 4 the most. The intervals are too short."
             ),
+            Cause::FewClusters => format!(
+                "The number of independent clusters is only {measured}, too few to show how much \
+                 they vary. The intervals may be much too short."
+            ),
             Cause::AdamBias => format!(
                 "Adam settles away from the minimiser: the gradients of coordinate {j} are skewed \
                  enough to move it by about {measured:.1} standard errors. The intervals are off \
@@ -123,6 +130,7 @@ impl Warning {
             Cause::ShortBlocks => {
                 "Use a longer series, or check that it is stationary and not sorted."
             }
+            Cause::FewClusters => "Use more clusters, or smaller ones if those are independent.",
             Cause::AdamBias => {
                 "Bring Adam's second beta nearer to 1, take larger mini-batches, or use momentum."
             }

@@ -121,6 +121,21 @@ fn keys_excuse_dependence_within_short_clusters_but_not_within_long_ones() {
 }
 
 #[test]
+fn few_clusters_are_counted_however_they_are_arranged() {
+    let count = |key: fn(u64) -> u64| {
+        let mut sgd = Sgd::new(Line(0.0), settings(100)).unwrap();
+        for (index, row) in (0..).zip(&Line(0.0).rows(1000)) {
+            sgd.push_keyed(row, key(index)).unwrap();
+        }
+        let mut warnings = sgd.bootstrap().warnings().into_iter();
+        warnings.find_map(|it| (it.cause == Cause::FewClusters).then_some(it.measured))
+    };
+    assert_eq!(count(|index| index % 3), Some(3.0));
+    assert_eq!(count(|index| index / 100), Some(10.0));
+    assert_eq!(count(|index| index % 2 * index), None);
+}
+
+#[test]
 fn epochs_keep_the_datas_standard_error_and_are_quiet() {
     let rows = Line(0.0).rows(1000);
     let settings = settings(1000).replicas(400);
