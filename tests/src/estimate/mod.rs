@@ -1,7 +1,10 @@
-//! Fits that tune themselves, and runs that check themselves.
+//! Fits that tune themselves.
+
+mod coverage;
+mod models;
 
 use crate::Claim;
 
 pub(crate) fn claims() -> Vec<Claim> {
-    Vec::new()
+    coverage::claims()
 }
