@@ -172,3 +172,15 @@ fn the_gradient_check_measures_a_relative_error_at_any_scale() {
     let raised = |excess| check_gradient(&Parabola { offset: 1e8 }, &[1.0], &excess);
     assert!(raised(0.0).is_ok() && raised(0.1).is_err());
 }
+
+#[test]
+fn a_chain_keeps_its_state_through_adapters() {
+    let counter = from_fn(1, |_, _: &f64, _| ()).with_chain(&[5.0], |_, state| {
+        state[0] += 1.0;
+        state[0]
+    });
+    let oracle = Ridge::new(MiniBatch::new(&counter, 2).unwrap(), 0.0).unwrap();
+    let Ok(mut state) = oracle.initial_state(&mut rng());
+    let batch = oracle.transition(&mut rng(), &mut state);
+    assert_eq!((batch, state), (Ok(vec![6.0, 7.0]), vec![7.0]));
+}

@@ -233,3 +233,11 @@ fn distances_from_samples_do_not_depend_on_the_origin_or_the_units() {
     };
     assert_near(to_gaussian(5.0, 7.0), to_gaussian(0.0, 1.0), 1e-12);
 }
+
+#[test]
+fn asymmetry_is_judged_against_the_diagonal() {
+    for (diagonal, is_rounding) in [(1e6, true), (1.0, false)] {
+        let matrix = mat![[diagonal, 1e-7], [0.0, diagonal]];
+        assert_eq!(Gaussian::centred(matrix.as_ref()).is_ok(), is_rounding);
+    }
+}

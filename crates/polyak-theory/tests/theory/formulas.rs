@@ -289,3 +289,12 @@ fn a_bound_prints_its_terms() {
         format!("{a:.1}·n^-0.5 + {b:.1}·(ln n)^1·n^-0.1 + {c:.1}·(ln n)^1.5·n^-0.3")
     );
 }
+
+#[test]
+fn a_term_that_is_still_rising_counts_at_its_peak() {
+    let bound = bounds(CASES[0], Reading::Corrected).theorem3_bound();
+    let [root, bias, noise] = [0, 1, 2].map(|term| bound.terms()[term].constant.value());
+    // (ln n)·n^(−0.1) peaks at ln n = 10, and (ln n)^1.5·n^(−0.3) at 5. Take ln n = 2.
+    let level = root / E + bias * 10.0 / E + noise * (5.0 / E).powf(1.5);
+    crate::assert_near(bound.reaches(level).unwrap().ln(), 2.0, 1e-6);
+}
