@@ -124,7 +124,7 @@ impl Finding {
             ),
             Cause::Uncorrected { freedom } => format!(
                 "The standard error of {terms} has as few as {freedom:.1} degrees of freedom, since \
-                 few rows, events or clusters decide it. This kind of interval does not allow for \
+                 few events, or few rows near the quantile, decide it. This kind of interval does not allow for \
                  that, and is too short. Use the normal interval, which does."
             ),
             Cause::ShortBlocks { correlation } => format!(

@@ -59,13 +59,18 @@ impl Fit {
                 _ => format!("within {bound} standard errors of the exact optimum"),
             }
         });
-        let name = match kind {
-            IntervalKind::Normal if self.has_few_degrees(kind) => "t",
-            _ => kind.as_str(),
+        let (name, caveat) = match kind {
+            _ if !self.has_few_degrees(kind) => (kind.as_str(), ""),
+            IntervalKind::Normal => ("t", ""),
+            _ if kind.is_corrected() => (kind.as_str(), ""),
+            _ => (kind.as_str(), "; too short where df is small"),
         };
         let intervals = match kind {
             IntervalKind::Sandwich => "sandwich (HC0)".to_owned(),
-            _ => format!("{name}, from {} bootstrap replicas", self.replica_count()),
+            _ => format!(
+                "{name}, from {} bootstrap replicas{caveat}",
+                self.replica_count()
+            ),
         };
         let facts = [
             ("Rows", Some(self.rows_in_words())),
@@ -83,14 +88,12 @@ impl Fit {
             .collect()
     }
 
-    /// Whether intervals of this kind are t intervals that differ visibly from normal ones, so that
-    /// a table should show the [degrees of freedom](crate::Term::degrees_of_freedom).
+    /// Whether a table with intervals of this kind should show the
+    /// [degrees of freedom](crate::Term::degrees_of_freedom), since some term has few.
     pub fn has_few_degrees(&self, kind: IntervalKind) -> bool {
         let is_few = |term: &Term| term.degrees_of_freedom.is_some_and(|it| it < FEW_DEGREES);
-        kind.is_corrected()
-            && self
-                .terms_at(self.options().level(), kind)
-                .is_ok_and(|terms| terms.iter().any(is_few))
+        self.terms_at(self.options().level(), kind)
+            .is_ok_and(|terms| terms.iter().any(is_few))
     }
 
     /// The code of the first warning that puts this term in doubt, for the end of its row.

@@ -13,6 +13,9 @@ const THIN_TAIL: f64 = 3.0;
 /// With fewer, a 95% interval that does not allow for them covers under 90%.
 const FEW_DEGREES: f64 = 9.0;
 
+/// Rare events at least double a term's 1/(degrees of freedom).
+const RARE_EVENTS: f64 = 2.0;
+
 /// A term that one row or cluster decided gets its interval back once this many decide it.
 const ENOUGH_ROWS: f64 = 10.0;
 
@@ -33,6 +36,9 @@ impl Estimate {
             .iter()
             .map(|it| it.freedom)
             .collect();
+        let is_rare =
+            |&scarcity: &f64| is_quantile || (self.objective.has_link() && scarcity > RARE_EVENTS);
+        let rare: Vec<bool> = self.effective.scarcities.iter().map(is_rare).collect();
         let correlations = self.persistence.as_ref().map(|it| it.excessive());
 
         let mut examiner = self.examiner();
@@ -46,7 +52,7 @@ impl Estimate {
             .fold(f64::INFINITY, f64::min);
         if !kind.is_corrected() {
             examiner.blame(Cause::Uncorrected { freedom }, Withheld::Nothing, |j| {
-                freedoms[j] < FEW_DEGREES
+                rare[j] && freedoms[j] < FEW_DEGREES
             });
         } else if is_quantile {
             examiner.blame(Cause::ThinTail { freedom }, Withheld::Nothing, |j| {

@@ -91,8 +91,8 @@ fn a_level_whose_outcomes_are_equal_has_no_interval() {
 
 #[test]
 fn few_degrees_of_freedom_warn_where_the_interval_cannot_allow_for_them() {
-    let table = Table::sample(300).with("rare", |i| f64::from(i < 5));
-    let with = |kind| codes(&table.fit(linear("y ~ rare").interval(kind)));
+    let table = Table::sample(300).with("b", |i| f64::from(i % 80 == 1));
+    let with = |kind| codes(&table.fit(model(Family::Logistic, "b ~ x").interval(kind)));
     assert_eq!(with(IntervalKind::Normal), []);
     for kind in [
         IntervalKind::Basic,
@@ -101,6 +101,12 @@ fn few_degrees_of_freedom_warn_where_the_interval_cannot_allow_for_them() {
     ] {
         assert_eq!(with(kind), [WarningCode::FewRows]);
     }
+    let level = table.fit(linear("y ~ b"));
+    let said = |kind| level.facts(kind).pop().unwrap().1;
+    assert!(
+        said(IntervalKind::Normal).starts_with("t, ")
+            && said(IntervalKind::Basic).contains("too short")
+    );
     let quantile = |tau| codes(&table.fit(model(Family::Quantile, "y ~ x").tau(tau)));
     assert_eq!(
         (quantile(0.5), quantile(0.99)),
