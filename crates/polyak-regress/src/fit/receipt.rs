@@ -53,17 +53,23 @@ impl Receipt {
         let mut stops: Vec<usize> = (0..known.len()).collect();
         stops.sort_by_key(|&at| std::cmp::Reverse(known[at].bytes));
         let (mut digest, mut earlier, mut buffer) = (Digest::default(), None, vec![0; 1 << 16]);
+        let mut lines = 0;
         let mut read = |mut file: File| loop {
             let until_stop = stops
                 .last()
                 .map_or(u64::MAX, |&at| known[at].bytes - digest.bytes);
             let length = file.read(&mut buffer[..until_stop.min(1 << 16) as usize])?;
             digest.add(&buffer[..length]);
+            lines += buffer[..length]
+                .iter()
+                .filter(|&&byte| byte == b'\n')
+                .take(2)
+                .count();
             while let Some(at) = stops.pop_if(|&mut at| known[at].bytes == digest.bytes) {
-                earlier = known[at]
-                    .is_of_same_bytes(&digest.receipt())
-                    .then_some(at)
-                    .or(earlier);
+                // Every file begins with one that held only the header.
+                if lines > 1 && known[at].is_of_same_bytes(&digest.receipt()) {
+                    earlier = Some(at);
+                }
             }
             if length == 0 && until_stop > 0 {
                 return Ok(());
@@ -71,7 +77,9 @@ impl Receipt {
         };
         visit(path, &mut read)
             .map_err(|error| Error::io(format!("cannot read {}: {error}", path.display())))?;
-        Ok(Some((digest.receipt(), earlier)))
+        let receipt = digest.receipt();
+        let same = known.iter().position(|it| it.is_of_same_bytes(&receipt));
+        Ok(Some((receipt, same.or(earlier))))
     }
 }
 

@@ -161,7 +161,7 @@ impl ReplicaPlan {
         let (frame, dim) = (Frame::new(scaling, &self.inverse), scaling.dim());
         let mut sums = ReplicaSums {
             scores: vec![0.0; self.replicas * dim],
-            thresholds: vec![0.0; self.replicas],
+            thresholds: vec![0.0; self.threshold.as_ref().map_or(0, |_| self.replicas)],
             effective: EffectiveRows::new(frame.units.clone(), self.grouping.is_grouped()),
             rows: RowSums::new(dim, &self.objective),
             joint: Vec::new(),

@@ -49,6 +49,16 @@ fn a_file_that_has_grown_adds_only_its_new_rows() {
 }
 
 #[test]
+fn a_day_with_no_rows_is_not_the_start_of_every_later_file() {
+    let folder = Folder::with_rows(300);
+    folder.write("empty.csv", csv(&[]));
+    folder.write("day.csv", csv(&rows(200, 2)));
+    folder.stdout(&format!("fit data.csv empty.csv {MODEL} --save s"));
+    folder.stdout(&format!("fit day.csv {ADD}"));
+    assert_eq!(rows_in_state(&folder), 500);
+}
+
+#[test]
 fn a_closed_pipe_says_how_far_the_state_came_and_the_job_can_run_again() {
     let folder = started();
     folder.write("day.csv", csv(&rows(60_000, 2)));
