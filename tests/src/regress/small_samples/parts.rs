@@ -20,7 +20,7 @@ pub(super) fn claims() -> Vec<Claim> {
         Claim::new(
             "regress/streamed/refit",
             "A stream that meets a wild count, or whose slope drifts, warns wherever it is a standard \
-             error from the exact fit, and not where it is within a quarter of one.",
+             error from the exact fit. One that drifts is quiet while it is within a quarter of one.",
             refit,
         ),
         Claim::new(
@@ -141,14 +141,17 @@ fn refit(cx: &Context) -> Result<Outcome> {
             } else {
                 0.0
             };
-            streamed(
-                rng,
-                &rows,
-                &Options::builder("y ~ x1").family(Family::Poisson),
-            )
+            let model = Options::builder("y ~ x1").family(Family::Poisson);
+            streamed(rng, &rows, &model).map(|run| (is_wild, run))
         })?;
-    let among = |keep: fn(f64) -> bool| runs.iter().filter(|it| keep(it.gap)).collect::<Vec<_>>();
-    let (far, near) = (among(|gap| gap > 1.0), among(|gap| gap < 0.25));
+    let among = |keep: fn(bool, f64) -> bool| {
+        let kept = runs.iter().filter(|(is_wild, run)| keep(*is_wild, run.gap));
+        kept.map(|(_, run)| run).collect::<Vec<_>>()
+    };
+    let (far, near) = (
+        among(|_, gap| gap > 1.0),
+        among(|is_wild, gap| !is_wild && gap < 0.25),
+    );
     let warns = Check::new(
         "far streams that warn",
         share(&far, |it| it.warned),
@@ -159,7 +162,7 @@ fn refit(cx: &Context) -> Result<Outcome> {
         share(&far, |it| it.warned_otherwise),
     );
     let quiet = Check::new(
-        "near streams that warn",
+        "near, drifting streams that warn",
         share(&near, |it| it.warned),
         Band::at_most(0.05),
     )
