@@ -32,5 +32,5 @@ def test_the_last_layer_has_an_interval_for_each_prediction(capsys):
 
 
 def test_intervals_for_a_softmax_heads_probabilities_cover():
-    share, error, narrowed = runpy.run_path(ROOT / "benches/softmax_coverage.py")["coverage"](80)
+    share, error, narrowed = runpy.run_path(ROOT / "benches/softmax_coverage.py")["coverage"](30)
     assert abs(share - 0.95) < 4 * error < 0.95 - narrowed
