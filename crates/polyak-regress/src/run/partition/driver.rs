@@ -1,6 +1,7 @@
 //! The driver's side of a partitioned fit: all the arithmetic between the rounds.
 
 use std::fmt;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 
 use polyak_table::{Counts, Survey};
 
@@ -22,6 +23,10 @@ pub struct Driver {
     rows: u64,
     state: State,
 }
+
+// A panic leaves a driver ended or as it was. The compiler cannot tell that through the stages.
+impl UnwindSafe for Driver {}
+impl RefUnwindSafe for Driver {}
 
 enum State {
     Levels,
