@@ -19,6 +19,15 @@ pub trait LinearLoss {
         self.curvature(z, y)
     }
 
+    /// The slope's Taylor coefficients about z: slope(z + δ) ≈ c₀ + c₁δ + … + c₅δ⁵.
+    ///
+    /// In single precision the kernel sums them in vector code, in place of calling
+    /// [`slope`](Self::slope) for each replica. Give them only where, for |δ| ≤ 0.25, they are right
+    /// to about 10⁻⁶ of the [`stiffness`](Self::stiffness) at z, and the stiffness at most doubles.
+    fn slope_series(&self, _z: f64, _y: f64) -> Option<[f64; 6]> {
+        None
+    }
+
     /// The built-in loss that this one equals, if any. The kernel has vector code for those.
     fn built_in(&self) -> Option<Loss> {
         None
@@ -122,6 +131,38 @@ impl LinearLoss for Loss {
         match self {
             Self::Logistic | Self::Poisson => self.curvature(z, y).max(self.slope(z, y).abs()),
             _ => self.curvature(z, y),
+        }
+    }
+
+    #[inline]
+    fn slope_series(&self, z: f64, y: f64) -> Option<[f64; 6]> {
+        match self {
+            Self::Logistic => {
+                let odds = (-z.abs()).exp();
+                let likelier = 1.0 / (1.0 + odds);
+                let rarer = odds * likelier;
+                let (event, other) = if z < 0.0 {
+                    (rarer, likelier)
+                } else {
+                    (likelier, rarer)
+                };
+                // The mean's derivative is v = μ(1 − μ). That of v is v·s, and of s = 1 − 2μ it is −2v.
+                let (v, s) = (event * other, other - event);
+                Some([
+                    event * (1.0 - y) - other * y,
+                    v,
+                    v * s * 0.5,
+                    v * (1.0 / 6.0 - v),
+                    v * s * (1.0 / 24.0 - 0.5 * v),
+                    v * (1.0 / 120.0 - v * (0.25 - v)),
+                ])
+            }
+            Self::Poisson => {
+                let mean = z.exp();
+                let [c2, c3, c4, c5] = [2.0, 6.0, 24.0, 120.0].map(|factorial| mean / factorial);
+                Some([mean - y, mean, c2, c3, c4, c5])
+            }
+            _ => None,
         }
     }
 

@@ -58,6 +58,7 @@ use crate::{Bootstrap, Checkpoint, Error, Settings};
 pub struct LinearSgd<S, L = Loss> {
     loss: L,
     damped: bool,
+    thinned: bool,
     instructions: InstructionSet,
     run: Run<S>,
     replicas: Replicas,
@@ -113,6 +114,7 @@ impl<S: Schedule, L: LinearLoss + Sync> LinearSgd<S, L> {
         Self {
             loss,
             damped: false,
+            thinned: false,
             instructions,
             run,
             replicas,
@@ -141,6 +143,19 @@ impl<S: Schedule, L: LinearLoss + Sync> LinearSgd<S, L> {
     pub fn single_precision(mut self) -> Self {
         self.replicas.use_single_precision();
         self
+    }
+
+    /// Lets each replica's average take one iterate in four, with the weight of all four, which
+    /// saves a quarter of the arithmetic. The iterates and the estimate do not change.
+    ///
+    /// A replica's average moves by a share of its standard error that is about the step size times
+    /// the curvature. So use it where the steps are small.
+    #[must_use]
+    pub fn thinned(self) -> Self {
+        Self {
+            thinned: true,
+            ..self
+        }
     }
 
     /// Runs on `instructions` and not on the fastest set, to test or to compare them.
@@ -188,6 +203,7 @@ impl<S: Schedule, L: LinearLoss + Sync> LinearSgd<S, L> {
         let recursion = Recursion {
             loss: &self.loss,
             damped: self.damped,
+            thinned: self.thinned,
             multipliers,
             instructions: self.instructions,
         };
@@ -250,6 +266,7 @@ impl<S: Schedule, L: LinearLoss + Sync> LinearSgd<S, L> {
         let recursion = Recursion {
             loss: &self.loss,
             damped: self.damped,
+            thinned: self.thinned,
             multipliers: &self.run.multipliers,
             instructions: self.instructions,
         };

@@ -8,6 +8,7 @@ use crate::Multipliers;
 pub(super) struct Recursion<'a> {
     pub(super) loss: &'a (dyn LinearLoss + Sync),
     pub(super) damped: bool,
+    pub(super) thinned: bool,
     pub(super) multipliers: &'a Multipliers,
     pub(super) instructions: InstructionSet,
 }

@@ -95,6 +95,10 @@ impl<R: Real> pulp::WithSimd for Packing<'_, R> {
                     damped: recursion.damped && may_overshoot(loss, gain, step.y),
                 };
             }
+            if recursion.thinned && rows.steps.len() == GROUP_ROWS {
+                let total = rows.steps.iter().map(|step| step.averaging_weight).sum();
+                group.averaging_weights = [0.0, 0.0, total, 0.0].map(R::rounded);
+            }
         }
     }
 }
