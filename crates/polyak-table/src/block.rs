@@ -62,6 +62,12 @@ impl Block {
         &mut self.x
     }
 
+    /// Exchanges the model matrix for `spare`, which saves a copy. The block must be read into again.
+    #[doc(hidden)]
+    pub fn swap_x(&mut self, spare: &mut Vec<f64>) {
+        std::mem::swap(&mut self.x, spare);
+    }
+
     /// The outcomes, of which rows read for prediction have none.
     pub fn y(&self) -> &[f64] {
         &self.y

@@ -225,8 +225,8 @@ impl Pilot {
         while self.survey.counts.used < until
             && let Some(compact) = reader.front()?
         {
-            self.survey.admit(compact, until, |row| {
-                self.rows.extend_from_slice(row);
+            self.survey.admit(compact, until, |rows| {
+                self.rows.extend_from_slice(rows);
                 Ok(())
             })?;
             if self.survey.counts.used < until {
@@ -253,17 +253,19 @@ fn deliver(
     block: &mut Block,
 ) -> Result<()> {
     let resolved = CodeValues::default();
-    while block.rows() < max_rows.min(design.most_rows())
+    while let most @ 1.. = max_rows
+        .min(design.most_rows())
+        .saturating_sub(block.rows())
         && let Some(compact) = reader.front()?
     {
         if !compact.has_used_row(counts)? {
             reader.discard_front();
             continue;
         }
-        match design.take(compact) {
-            Ok(row) => {
-                design.expand(row, &resolved, block);
-                counts.used += 1;
+        match design.take(compact, most) {
+            Ok(rows) => {
+                design.expand(rows, &resolved, block);
+                counts.used += (rows.len() / design.layout().width) as u64;
             }
             Err((Mismatch::Unseen(slot, label), place))
                 if admits_levels && design.may_grow(slot) && block.is_empty() =>

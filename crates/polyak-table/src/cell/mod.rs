@@ -8,6 +8,7 @@ mod label;
 mod number;
 mod reader;
 mod rules;
+mod short;
 mod time;
 
 pub(crate) use label::{Label, Origin, TRUTHS, tidy};

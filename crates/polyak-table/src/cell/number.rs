@@ -41,6 +41,16 @@ impl NumberFormat {
         }
     }
 
+    /// The mark that may be taken for the decimal one without a second look.
+    #[inline]
+    pub(super) fn sure_mark(self) -> Option<u8> {
+        match self {
+            Self::Known(Decimal::Point) | Self::LikelyPoint => Some(b'.'),
+            Self::Known(Decimal::Comma) => Some(b','),
+            Self::Unknown => None,
+        }
+    }
+
     /// The one number that `text` can mean.
     pub(super) fn read(self, text: &str) -> Option<f64> {
         self.plain(text.as_bytes()).or_else(|| match self {

@@ -6,6 +6,7 @@ use std::hash::{BuildHasherDefault, Hasher};
 
 use super::advice::{is_marker, may_be_marker};
 use super::label::{FixedHasher, canonical, spelling, truth};
+use super::short::leading_number;
 use super::time::{days, seconds};
 use super::{CellRules, Cells, Label, MISSING, Mode, NumberFormat, Origin, SPELLINGS, coded, tidy};
 use crate::edition::Edition;
@@ -87,6 +88,21 @@ impl<'a> CellReader<'a> {
         };
         self.cells.values.push(value);
         Ok(())
+    }
+
+    /// If numbers are wanted, and `text` starts with a cell that is a short one, takes that and
+    /// gives its length.
+    #[inline(always)]
+    pub(crate) fn push_short_number(&mut self, text: &[u8], delimiter: u8) -> Option<usize> {
+        if !matches!(self.mode, Mode::Number | Mode::Mixed | Mode::NumberOrTime) {
+            return None;
+        }
+        let mark = self.format.sure_mark().filter(|&mark| mark != delimiter);
+        let (number, length, next) = leading_number(text, mark)?;
+        (next == delimiter || matches!(next, b'\n' | b'\r')).then(|| {
+            self.cells.values.push(self.unless_missing(number));
+            length
+        })
     }
 
     pub(crate) fn push_text(&mut self, cell: Option<&str>) {

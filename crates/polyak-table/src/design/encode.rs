@@ -99,13 +99,14 @@ impl Design {
         Error::cell(place, variable.title(), problem)
     }
 
-    /// Takes the next row, which must be a used one, with its labels resolved.
+    /// Takes the next row, which must be a used one, and up to `most` in all, with their labels resolved.
     pub(crate) fn take<'a>(
         &self,
         compact: &'a mut CompactRows,
+        most: usize,
     ) -> Result<&'a [f64], (Mismatch, String)> {
         let purpose = compact.plan.purpose;
-        compact.take(|seen| {
+        compact.take(most, |seen| {
             self.resolve(seen.slot, seen.label, purpose)
                 .map_err(|mismatch| (mismatch, seen.place()))
         })
@@ -113,7 +114,7 @@ impl Design {
 
     /// As [`take`](Self::take), where a mismatch is an error.
     pub(crate) fn take_to_fit<'a>(&self, compact: &'a mut CompactRows) -> Result<&'a [f64]> {
-        self.take(compact)
+        self.take(compact, usize::MAX)
             .map_err(|(mismatch, place)| self.explain(mismatch, &place, Purpose::Fit))
     }
 

@@ -40,7 +40,7 @@ impl Design {
             } else if compact.drop_row(&mut counts) {
                 block.push_gap(&layout, None);
             } else {
-                match self.take(compact) {
+                match self.take(compact, 1) {
                     Ok(row) => self.write(
                         row,
                         layout.width,

@@ -1,4 +1,4 @@
-//! The compact rows of one piece, taken one by one.
+//! The compact rows of one piece, taken in runs between the dropped ones.
 
 use std::sync::Arc;
 
@@ -160,37 +160,52 @@ impl CompactRows {
         }
     }
 
-    /// Takes the next row, with each label replaced by the value that `translate` gave it when it
-    /// was first seen. After an error the row is as it was, and still the next.
+    /// Takes the next row, which must be a used one, and those after it up to a dropped one: `most`
+    /// rows at most. Each label is replaced by the value that `translate` gave it when it was first
+    /// seen. A row that it refuses ends the rows taken or, if it is the first, stays the next.
     pub(crate) fn take<E>(
         &mut self,
+        most: usize,
         mut translate: impl FnMut(LabelInRow) -> Result<f64, E>,
     ) -> Result<&[f64], E> {
-        let width = self.plan.layout.width;
-        let row = &mut self.values[self.next * width..][..width];
+        let (width, first) = (self.plan.layout.width, self.next);
+        let dropped = self.gaps.last().map_or(self.rows, |gap| gap.0);
+        let mut end = self.rows.min(dropped).min(first.saturating_add(most));
         for Dictionary {
             slot,
             labels,
             values,
         } in &mut self.dictionaries
         {
-            if let Some(code) = code_of(row[*slot])
-                && is_missing(values[code])
-            {
-                values[code] = translate(LabelInRow {
-                    slot: *slot,
-                    label: &labels[code],
-                    places: &self.places,
-                    row: self.next,
-                })?;
+            for row in first..end {
+                if let Some(code) = code_of(self.values[row * width + *slot])
+                    && is_missing(values[code])
+                {
+                    match translate(LabelInRow {
+                        slot: *slot,
+                        label: &labels[code],
+                        places: &self.places,
+                        row,
+                    }) {
+                        Ok(value) => values[code] = value,
+                        Err(refusal) if row == first => return Err(refusal),
+                        Err(_) => {
+                            end = row;
+                            break;
+                        }
+                    }
+                }
             }
         }
+        let rows = &mut self.values[first * width..end * width];
         for Dictionary { slot, values, .. } in &self.dictionaries {
-            if let Some(code) = code_of(row[*slot]) {
-                row[*slot] = values[code];
+            for row in rows.chunks_exact_mut(width) {
+                if let Some(code) = code_of(row[*slot]) {
+                    row[*slot] = values[code];
+                }
             }
         }
-        self.next += 1;
-        Ok(row)
+        self.next = end;
+        Ok(rows)
     }
 }

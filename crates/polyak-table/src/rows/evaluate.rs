@@ -90,7 +90,8 @@ impl Evaluation<'_> {
             zeros.for_each(|weight| *weight = MISSING);
         }
         let mut gaps = Vec::new();
-        for (input, cells) in self.parsed.columns.iter().enumerate() {
+        let columns = self.parsed.columns.iter().enumerate();
+        for (input, cells) in columns.filter(|(_, cells)| has_any(&cells.values, f64::is_nan)) {
             for (row, _) in cells.values[..self.parsed.rows]
                 .iter()
                 .enumerate()
@@ -105,7 +106,12 @@ impl Evaluation<'_> {
     }
 
     fn first_used(&self, values: &[f64], is_faulty: impl Fn(f64) -> bool) -> Option<usize> {
-        (0..self.parsed.rows).find(|&row| is_faulty(values[row]) && self.is_used[row])
+        let rows = if has_any(values, &is_faulty) {
+            self.parsed.rows
+        } else {
+            0
+        };
+        (0..rows).find(|&row| is_faulty(values[row]) && self.is_used[row])
     }
 
     fn fail(&mut self, row: usize, fault: impl FnOnce(&str) -> Error) {
@@ -297,6 +303,14 @@ impl Evaluation<'_> {
         }
         cells
     }
+}
+
+/// With no early exit the loop is vectorised, and most columns have nothing to find.
+fn has_any(values: &[f64], holds: impl Fn(f64) -> bool) -> bool {
+    values
+        .iter()
+        .fold(0, |found, &value| found | u64::from(holds(value)))
+        > 0
 }
 
 fn as_levels(mut values: Vec<f64>) -> Cells {

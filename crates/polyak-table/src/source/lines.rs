@@ -28,11 +28,16 @@ impl Lines {
     pub(super) fn parse(&self, header: &Arc<Header>, request: &Request) -> ParsedColumns {
         let most = count_lines(&self.text) as usize + 1;
         let reader = |&(position, mode)| (position, request.reader(mode, self.format, most));
-        let mut readers: Vec<_> = request.columns.iter().map(reader).collect();
-        let mut lines = Vec::with_capacity(most);
-        let fault = self
-            .read(header, request.keeps_empty_rows, &mut readers, &mut lines)
-            .err();
+        let new_readers = || request.columns.iter().map(reader).collect::<Vec<_>>();
+        let (mut readers, mut lines, mut fault) = (new_readers(), Vec::with_capacity(most), None);
+        if let Some(rows) = self.read_quickly(header, &mut readers) {
+            lines.extend((self.first_line..).take(rows));
+        } else {
+            readers = new_readers();
+            fault = self
+                .read(header, request.keeps_empty_rows, &mut readers, &mut lines)
+                .err();
+        }
         let columns = readers
             .into_iter()
             .map(|(_, reader)| reader.finish())

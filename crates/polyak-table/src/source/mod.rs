@@ -15,6 +15,7 @@ mod memory;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod piece;
+mod quick;
 #[cfg(feature = "arrow")]
 mod schema;
 mod settings;

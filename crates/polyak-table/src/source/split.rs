@@ -1,4 +1,4 @@
-//! Delimited text: one thread cuts it into runs of whole rows, and `csv` parses each on the pool.
+//! Delimited text: one thread cuts it into runs of whole rows, and each is parsed on the pool.
 
 use std::io::{self, Read};
 use std::sync::Arc;

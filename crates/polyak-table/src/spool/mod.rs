@@ -124,7 +124,7 @@ impl Spool {
         pipeline.drain(|mut compact| {
             let shuffler =
                 shuffler.get_or_insert_with(|| options.shuffler(compact.plan.layout.width));
-            survey.admit(&mut compact, u64::MAX, |row| shuffler.push(row))
+            survey.admit(&mut compact, u64::MAX, |rows| shuffler.extend(rows))
         })?;
         pipeline.move_notices(&mut survey.counts);
         let (design, code_values) = survey.conclude()?;
@@ -156,8 +156,9 @@ impl Spool {
             (options.shuffler(design.layout().width), Counts::default());
         pipeline.drain(|mut compact| {
             while compact.has_used_row(&mut counts)? {
-                shuffler.push(design.take_to_fit(&mut compact)?)?;
-                counts.used += 1;
+                let rows = design.take_to_fit(&mut compact)?;
+                shuffler.extend(rows)?;
+                counts.used += (rows.len() / design.layout().width) as u64;
             }
             Ok(())
         })?;

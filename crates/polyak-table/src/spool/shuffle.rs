@@ -20,7 +20,7 @@ struct Bucket {
     spilled: Vec<Extent>,
 }
 
-/// Takes rows one by one, and gives them in random order as a [`Store`].
+/// Takes rows, and gives them in random order as a [`Store`].
 pub(super) struct Shuffler {
     buckets: Vec<Bucket>,
     /// `None` keeps the order, in one bucket.
@@ -51,8 +51,13 @@ impl Shuffler {
         }
     }
 
+    pub(super) fn extend(&mut self, rows: &[f64]) -> Result<()> {
+        rows.chunks_exact(self.pool.width)
+            .try_for_each(|row| self.push(row))
+    }
+
     #[inline]
-    pub(super) fn push(&mut self, row: &[f64]) -> Result<()> {
+    fn push(&mut self, row: &[f64]) -> Result<()> {
         if self.held + row.len() > self.budget {
             let disk = self.spill()?;
             self.disk = Some(disk);
@@ -171,8 +176,7 @@ impl Shuffler {
                     .disk
                     .iter()
                     .try_for_each(|disk| disk.read(extent.position + done as u64, &mut page))?;
-                page.chunks_exact(width)
-                    .try_for_each(|row| shuffler.push(row))?;
+                shuffler.extend(&page)?;
             }
         }
         Ok(shuffler)

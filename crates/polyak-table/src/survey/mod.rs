@@ -148,7 +148,7 @@ impl Survey {
             .transpose()
     }
 
-    /// Takes rows until `until` are used in all, and gives `keep` each with this survey's codes.
+    /// Takes rows until `until` are used in all, and gives them to `keep`, some at a time, with this survey's codes.
     pub(crate) fn admit(
         &mut self,
         compact: &mut CompactRows,
@@ -165,23 +165,26 @@ impl Survey {
         let labelled: Vec<_> = compact.labelled_slots().collect();
         let labels_before = self.labels();
         while self.counts.used < until && compact.has_used_row(&mut self.counts)? {
-            let row = compact.take(|seen| {
+            let most = (until - self.counts.used).try_into().unwrap_or(usize::MAX);
+            let rows = compact.take(most, |seen| {
                 Ok::<_, Error>(self.tallies[seen.slot].admit(
                     &plan.variables[seen.slot],
                     seen.label,
                     || seen.place(),
                 ))
             })?;
-            for &slot in &labelled {
-                if let Some(code) = code_of(row[slot]) {
-                    self.tallies[slot].entries[code].rows += 1;
+            for row in rows.chunks_exact(plan.layout.width) {
+                for &slot in &labelled {
+                    if let Some(code) = code_of(row[slot]) {
+                        self.tallies[slot].entries[code].rows += 1;
+                    }
                 }
+                if !row[0].is_nan() {
+                    self.widen(row[0]);
+                }
+                self.counts.used += 1;
             }
-            if !row[0].is_nan() {
-                self.widen(row[0]);
-            }
-            self.counts.used += 1;
-            keep(row)?;
+            keep(rows)?;
         }
         for slot in labelled {
             self.tallies[slot].check_size(&plan, slot, self.counts.used)?;

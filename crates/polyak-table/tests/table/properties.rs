@@ -131,3 +131,50 @@ fn any_table_reads_alike_whole_and_in_drips() {
     }
     check(2000, 10, property as fn(Vec<u8>, u8) -> bool);
 }
+
+/// A comment character that never occurs changes nothing, but makes `csv` read every row.
+#[test]
+fn the_quick_path_reads_any_table_as_csv_does() {
+    fn property(picks: Vec<u8>, rows: Vec<(u8, u8, u8)>) -> bool {
+        let cells = r#"1|-2.5|0.12345678|0.123456789|12345678| 7 |"3"|NA||1e2|-0|007|+4"#;
+        let cells: Vec<_> = cells.split('|').collect();
+        let oddities: [&[u8]; 12] = [
+            b"1,2,a\n",
+            b"1,2,\"a,b\"\r\n",
+            b"1,2,b\r",
+            b",,\n",
+            b"y,x,g\n",
+            b"\n",
+            b"1,2\n",
+            b"1,2,a,\n",
+            b"1,2,\"a\"\"\"\n",
+            b"1,2,\"a\nb\"\n",
+            b"1,2,5\" \n",
+            b"1,2,\"a\" \n",
+        ];
+        let cell = |pick: u8| cells[usize::from(pick) % cells.len()];
+        let row = |&(y, x, g): &(u8, u8, u8)| {
+            format!(
+                "{},{},{}\n",
+                cell(y),
+                cell(x),
+                ["a", "b"][usize::from(g % 2)]
+            )
+        };
+        let rows: String = rows.iter().map(row).collect();
+        let odd = assembled(&picks[..picks.len().min(2)], &oddities);
+        let bytes = [
+            b"y,x,g\n1,1,a\n2,3,b\n",
+            rows.as_bytes(),
+            &odd,
+            rows.as_bytes(),
+        ]
+        .concat();
+        let (source, model) = (
+            || text(&bytes).delimiter(b','),
+            model("y ~ I(x) + I(y * x) + g"),
+        );
+        try_read(source(), &model).ok() == try_read(source().comment(b'#'), &model).ok()
+    }
+    check(1500, 8, property as fn(Vec<u8>, Vec<(u8, u8, u8)>) -> bool);
+}
