@@ -15,6 +15,13 @@ const TILE_ROWS: usize = 256;
 /// Shares of its diagonal that are added, in turn, to a matrix that rounding has left indefinite.
 const JITTERS: [f64; 5] = [0.0, 1e-14, 1e-12, 1e-10, 1e-8];
 
+/// Runs `work` with the widest vector instructions that the machine has. They change no bit, since
+/// Rust never fuses or reorders arithmetic. Only what is inlined into `work` gains.
+#[inline(always)]
+pub(crate) fn vectorised<T>(work: impl FnOnce() -> T) -> T {
+    pulp::Arch::new().dispatch(work)
+}
+
 /// A square matrix, row-major.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Square {
@@ -133,15 +140,20 @@ impl Square {
     /// [`add_outer`](Self::add_outer) for the lower triangle alone, until [`mirror`](Self::mirror).
     pub(crate) fn add_lower(&mut self, x: &[f64], weights: &[f64]) {
         let dim = self.dim;
-        let mut copy = Vec::with_capacity(dim * TILE_ROWS.min(weights.len()));
+        let mut copy = Vec::new();
         for (x, weights) in x.chunks(dim * TILE_ROWS).zip(weights.chunks(TILE_ROWS)) {
             let weighted = if weights.iter().all(|&weight| weight == 1.0) {
                 x
             } else {
-                copy.clear();
-                for (row, &weight) in x.chunks_exact(dim).zip(weights) {
-                    copy.extend(row.iter().map(|value| weight * value));
-                }
+                x.clone_into(&mut copy);
+                vectorised(
+                    #[inline(always)]
+                    || {
+                        for (row, &weight) in copy.chunks_exact_mut(dim).zip(weights) {
+                            row.iter_mut().for_each(|value| *value *= weight);
+                        }
+                    },
+                );
                 &copy
             };
             triangular::matmul(

@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
+use faer::linalg::matmul::matmul;
+use faer::{Accum, ColMut, ColRef, MatRef, Par};
 use polyak_engine::Rows;
 use polyak_table::Block;
 use serde::{Deserialize, Serialize};
 
 use crate::data::scaling::Scaling;
-use crate::linalg::dot;
+use crate::linalg::{dot, vectorised};
 
 /// Standardised rows. `offsets`, `weights` and `clusters` are empty where the model has none.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -38,14 +40,17 @@ impl Batch {
         self.positions.len()
     }
 
+    #[inline(always)]
     pub(crate) fn row(&self, i: usize) -> &[f64] {
         &self.x[i * self.dim..][..self.dim]
     }
 
+    #[inline(always)]
     pub(crate) fn weight(&self, i: usize) -> f64 {
         self.weights.get(i).copied().unwrap_or(1.0)
     }
 
+    #[inline(always)]
     pub(crate) fn offset(&self, i: usize) -> f64 {
         self.offsets.get(i).copied().unwrap_or(0.0)
     }
@@ -67,9 +72,29 @@ impl Batch {
         scaling: &Scaling,
         first: u64,
     ) {
-        self.dim = scaling.dim();
         let x = &block.x()[rows.start * scaling.terms..rows.end * scaling.terms];
         scaling.standardise(x, &mut self.x);
+        self.append_beside_x(block, rows, scaling, first);
+    }
+
+    /// Appends all of a block's rows, and takes its memory if that saves a copy.
+    pub(crate) fn take(&mut self, block: &mut Block, scaling: &Scaling, first: u64) {
+        if !self.x.is_empty() || scaling.dim() < scaling.terms {
+            return self.append(block, 0..block.rows(), scaling, first);
+        }
+        block.swap_x(&mut self.x);
+        scaling.standardise_kept(&mut self.x);
+        self.append_beside_x(block, 0..block.rows(), scaling, first);
+    }
+
+    fn append_beside_x(
+        &mut self,
+        block: &Block,
+        rows: Range<usize>,
+        scaling: &Scaling,
+        first: u64,
+    ) {
+        self.dim = scaling.dim();
         extend(&mut self.y, block.y(), &rows);
         extend(
             &mut self.offsets,
@@ -117,8 +142,22 @@ impl Batch {
 
     /// z = x·θ + offset for each row.
     pub(crate) fn predictors(&self, theta: &[f64], out: &mut Vec<f64>) {
-        out.clear();
-        out.extend((0..self.rows()).map(|i| dot(self.row(i), theta) + self.offset(i)));
+        out.resize(self.rows(), 0.0);
+        vectorised(
+            #[inline(always)]
+            || {
+                for (i, z) in out.iter_mut().enumerate() {
+                    *z = dot(self.row(i), theta) + self.offset(i);
+                }
+            },
+        );
+    }
+
+    /// Adds Σ factor·x over the rows.
+    pub(crate) fn add_rows(&self, total: &mut [f64], factors: &[f64]) {
+        let x = MatRef::from_column_major_slice(&self.x, self.dim, self.rows());
+        let (total, factors) = (ColMut::from_slice_mut(total), ColRef::from_slice(factors));
+        matmul(total, Accum::Add, x, factors, 1.0, Par::Seq);
     }
 
     /// The sum of the rows' hashes, of the outcome and the columns.

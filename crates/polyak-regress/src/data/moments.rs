@@ -10,7 +10,7 @@ use crate::data::shear::Shears;
 use crate::data::view::View;
 use crate::error::{Error, Result};
 use crate::family::{Family, Objective, Totals};
-use crate::linalg::{Square, add_scaled};
+use crate::linalg::{Square, add_scaled, vectorised};
 
 /// Sizes past this, or under its reciprocal, could overflow in the fourth powers that a fit sums.
 const LARGEST: f64 = 1e60;
@@ -30,13 +30,18 @@ impl Extent {
 
     fn of_columns(batch: &Batch) -> impl Iterator<Item = Self> {
         let (mut lows, mut highs) = (batch.row(0).to_vec(), batch.row(0).to_vec());
-        for row in batch.x.chunks_exact(batch.dim) {
-            for ((low, high), &value) in lows.iter_mut().zip(&mut highs).zip(row) {
-                // Unlike `min` and `max`, these comparisons become single vector instructions.
-                *low = if value < *low { value } else { *low };
-                *high = if value > *high { value } else { *high };
-            }
-        }
+        vectorised(
+            #[inline(always)]
+            || {
+                for row in batch.x.chunks_exact(batch.dim) {
+                    for ((low, high), &value) in lows.iter_mut().zip(&mut highs).zip(row) {
+                        // Unlike `min` and `max`, these comparisons become single vector instructions.
+                        *low = if value < *low { value } else { *low };
+                        *high = if value > *high { value } else { *high };
+                    }
+                }
+            },
+        );
         lows.into_iter()
             .zip(highs)
             .map(|(low, high)| Self(low, high))
@@ -145,12 +150,17 @@ impl Moments {
         // The heaviest row is within √rows standard deviations of the mean, so few digits are lost.
         let origin = batch.row(heaviest).to_vec();
         let (mut mean, mut shifted) = (vec![0.0; dim], batch.x.clone());
-        for (row, &weight) in shifted.chunks_exact_mut(dim).zip(&weights) {
-            for ((value, origin), total) in row.iter_mut().zip(&origin).zip(&mut mean) {
-                *value -= origin;
-                *total += weight * *value;
-            }
-        }
+        vectorised(
+            #[inline(always)]
+            || {
+                for (row, &weight) in shifted.chunks_exact_mut(dim).zip(&weights) {
+                    for ((value, origin), total) in row.iter_mut().zip(&origin).zip(&mut mean) {
+                        *value -= origin;
+                        *total += weight * *value;
+                    }
+                }
+            },
+        );
         let mass = weights.iter().sum::<f64>().max(f64::MIN_POSITIVE);
         mean.iter_mut().for_each(|total| *total /= mass);
         let mut products = Square::zeros(dim);

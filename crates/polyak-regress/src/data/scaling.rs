@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::data::shear::Shears;
-use crate::linalg::{Square, dot};
+use crate::linalg::{Square, dot, vectorised};
 
 const LOOP_VALUES: usize = 128;
 
@@ -55,26 +55,38 @@ impl Scaling {
 
     /// Appends the standardised form of the design's rows `x`.
     pub(crate) fn standardise(&self, x: &[f64], out: &mut Vec<f64>) {
-        let mut gathered: Vec<f64>;
-        let x = if self.dim() == self.terms && self.shears.is_empty() {
-            x
+        let start = out.len();
+        if self.dim() == self.terms {
+            out.extend_from_slice(x);
         } else {
             let rows = x.chunks_exact(self.terms);
-            gathered = rows
-                .flat_map(|row| self.kept.iter().map(|&j| row[j]))
-                .collect();
-            gathered
-                .chunks_exact_mut(self.dim())
-                .for_each(|row| self.shears.apply_to_row(row));
-            &gathered
-        };
-        // Several rows to a loop, which then runs on whole vectors however few the terms.
-        let rows = (LOOP_VALUES / self.dim()).max(1);
-        let (centres, factors) = (self.centre.repeat(rows), self.reciprocals().repeat(rows));
-        for values in x.chunks(centres.len()) {
-            let columns = values.iter().zip(&centres).zip(&factors);
-            out.extend(columns.map(|((value, centre), factor)| (value - centre) * factor));
+            out.extend(rows.flat_map(|row| self.kept.iter().map(|&j| row[j])));
         }
+        self.standardise_kept(&mut out[start..]);
+    }
+
+    /// Standardises rows of the kept columns in place.
+    pub(crate) fn standardise_kept(&self, x: &mut [f64]) {
+        if !self.shears.is_empty() {
+            x.chunks_exact_mut(self.dim())
+                .for_each(|row| self.shears.apply_to_row(row));
+        }
+        if self.centre.iter().all(|&it| it == 0.0) && self.scale.iter().all(|&it| it == 1.0) {
+            return;
+        }
+        // Several rows to a loop, which then runs on whole vectors however few the terms.
+        let rows = if self.dim() < LOOP_VALUES { 8 } else { 1 };
+        let (centres, factors) = (self.centre.repeat(rows), self.reciprocals().repeat(rows));
+        vectorised(
+            #[inline(always)]
+            || {
+                for values in x.chunks_mut(centres.len()) {
+                    for ((value, centre), factor) in values.iter_mut().zip(&centres).zip(&factors) {
+                        *value = (*value - centre) * factor;
+                    }
+                }
+            },
+        );
     }
 
     fn reciprocals(&self) -> Vec<f64> {

@@ -12,7 +12,7 @@ const HELD_VALUES: usize = 1 << 21;
 
 const MAX_PILOT_ROWS: u64 = 100_000;
 
-/// The neighbouring rows that a pilot takes at a time from rows in time order.
+/// The neighbouring rows that a pilot takes at a time from rows that were not shuffled.
 const RUN_ROWS: u64 = 8;
 
 /// With fewer rows to a term on the rarer side of a quantile, SGD meets too few of them.
@@ -50,15 +50,15 @@ pub(crate) struct Split {
 
 impl Split {
     /// Takes about `size` rows of `rows`, which may be one partition of those that `columns`
-    /// describes. Rows that are `in_time_order` give runs from all over, and not their first.
+    /// describes. If it `keeps_order`, they are runs from all over, and not the first rows.
     pub(crate) fn new(
         rows: &View<'_>,
         size: u64,
-        in_time_order: bool,
+        keeps_order: bool,
         columns: &Columns,
         objective: &Objective,
     ) -> Result<Self> {
-        let head = if in_time_order && size < rows.rows() {
+        let head = if keeps_order && size < rows.rows() {
             0
         } else {
             size

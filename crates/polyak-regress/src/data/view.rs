@@ -67,12 +67,17 @@ impl Store<'_> {
     /// Appends the rows `range`, but for those at the sorted positions `skip`.
     fn read(&self, range: Range<u64>, skip: &[u64], buffer: &mut Buffer) -> Result<()> {
         let Buffer { block, batch } = buffer;
-        if let Self::Raw(Raw::Spool(spool), _) = self {
+        let skipped = &skip[skip.partition_point(|&at| at < range.start)..];
+        if let Self::Raw(Raw::Spool(spool), scaling) = self {
             spool.read_rows(range.clone(), block)?;
+            if skipped.first().is_none_or(|&at| at >= range.end) {
+                batch.take(block, scaling, range.start);
+                return Ok(());
+            }
         }
-        let skipped = skip[skip.partition_point(|&at| at < range.start)..].iter();
         let mut start = range.start;
         for &end in skipped
+            .iter()
             .take_while(|&&at| at < range.end)
             .chain([&range.end])
         {

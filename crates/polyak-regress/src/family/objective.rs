@@ -2,7 +2,7 @@
 
 use std::f64::consts::FRAC_1_SQRT_2;
 
-use polyak_oracle::Loss;
+use polyak_oracle::{LinearLoss, Loss};
 use serde::{Deserialize, Serialize};
 use statrs::function::erf::erfc;
 
@@ -102,18 +102,21 @@ impl Objective {
         }
     }
 
-    /// As [`at`](Self::at), but a kink is convolved with a Gaussian kernel of the given width in
-    /// its value and slope. A width of 0 leaves it as it is.
+    /// The loss's value, and its derivatives as by [`at`](Self::at). A kink is convolved with a
+    /// Gaussian kernel of the given width in its value and slope, and 0 leaves it as it is.
     #[inline]
-    pub(crate) fn smoothed_at(&self, x: &[f64], z: f64, y: f64, width: f64) -> Derivatives {
+    pub(crate) fn smoothed_at(&self, x: &[f64], z: f64, y: f64, width: f64) -> (f64, Derivatives) {
         let mut local = self.at(x, z, y);
-        if let Some(tau) = self.tau()
-            && (z - y).abs() < KERNEL_REACH * width
-        {
-            local.slope = 0.5 * erfc((y - z) / width * FRAC_1_SQRT_2) - tau;
-            local.value = local.slope * (z - y) + width * (width * kernel(z - y, width));
+        match self.tau() {
+            Some(tau) if (z - y).abs() < KERNEL_REACH * width => {
+                local.slope = 0.5 * erfc((y - z) / width * FRAC_1_SQRT_2) - tau;
+                (
+                    local.slope * (z - y) + width * (width * kernel(z - y, width)),
+                    local,
+                )
+            }
+            _ => (self.loss.value(z, y), local),
         }
-        local
     }
 
     /// The noise that the model expects of a row's slope, up to a factor common to all rows.
@@ -128,6 +131,10 @@ impl Objective {
 
     #[inline]
     pub(crate) fn exposure(&self, offset: f64) -> f64 {
-        self.family.rules().exposure(offset)
+        if offset == 0.0 {
+            1.0
+        } else {
+            self.family.rules().exposure(offset)
+        }
     }
 }

@@ -36,7 +36,7 @@ impl Rules for Poisson {
     }
 
     fn exposure(&self, offset: f64) -> f64 {
-        if offset == 0.0 { 1.0 } else { offset.exp() }
+        offset.exp()
     }
 
     fn intercept(&self, totals: &Totals) -> f64 {

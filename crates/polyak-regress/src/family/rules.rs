@@ -11,7 +11,7 @@ pub(crate) trait Rules: Sync {
     /// The loss, given the quantile and the threshold where the settings have them.
     fn loss(&self, tau: Option<f64>, threshold: Option<f64>) -> Result<Loss>;
 
-    /// `loss` at the predictor z. A kink is given the curvature of a kernel of this bandwidth.
+    /// The derivatives of `loss` at the predictor z. A kink is given the curvature of a kernel of this bandwidth.
     fn derivatives(&self, loss: Loss, bandwidth: f64, z: f64, y: f64) -> Derivatives;
 
     /// The inverse link at z, and its derivative.
@@ -57,10 +57,9 @@ pub(crate) struct Totals {
     pub(crate) exposure: f64,
 }
 
-/// A loss and its derivatives in z, at one row.
+/// A loss's derivatives in z, at one row.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Derivatives {
-    pub(crate) value: f64,
     pub(crate) slope: f64,
     pub(crate) curvature: f64,
     /// The curvature that a damped step allows for.
@@ -68,11 +67,10 @@ pub(crate) struct Derivatives {
 }
 
 impl Derivatives {
-    /// Inlined with a constant loss, so that the four parts share one exponential.
+    /// Inlined with a constant loss, so that the three parts share one exponential.
     #[inline(always)]
     pub(super) fn of(loss: Loss, z: f64, y: f64) -> Self {
         Self {
-            value: loss.value(z, y),
             slope: loss.slope(z, y),
             curvature: loss.curvature(z, y),
             stiffness: loss.stiffness(z, y),

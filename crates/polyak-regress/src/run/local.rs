@@ -73,7 +73,7 @@ pub(super) fn fit_held(
 /// Answers every task, with the first `head` rows in the pilot.
 fn solve(mut stages: Box<Stages>, raw: Raw<'_>, head: u64, monitor: &Monitor) -> Result<Estimate> {
     let Problem { options, rows, .. } = stages.problem().clone();
-    let (objective, in_time_order) = (&options.objective()?, options.dependent());
+    let (objective, keeps_order) = (&options.objective()?, options.keeps_order());
     let (mut split, no_rows) = (Split::default(), Batch::default());
     loop {
         let task = stages.task();
@@ -84,10 +84,10 @@ fn solve(mut stages: Box<Stages>, raw: Raw<'_>, head: u64, monitor: &Monitor) ->
             Task::Moments(scaling) => Answer::Moments(Moments::of(&view(scaling), objective)?),
             Task::Pilot(columns) => {
                 let sample = view(&columns.scaling);
-                split = Split::new(&sample, head, in_time_order, columns, objective)?;
+                split = Split::new(&sample, head, keeps_order, columns, objective)?;
                 let (pilot, rest) = split.of(&sample);
-                // SGD needs its rows in random order, so a series is closed from the pilot.
-                let (rest, sample) = if in_time_order {
+                // SGD needs its rows in random order, so other rows are closed from the pilot.
+                let (rest, sample) = if keeps_order {
                     (View::of_batch(&no_rows), pilot.clone())
                 } else {
                     (rest, sample)
@@ -101,7 +101,7 @@ fn solve(mut stages: Box<Stages>, raw: Raw<'_>, head: u64, monitor: &Monitor) ->
             Task::Closing(scaling, evaluation) => Answer::Closing(evaluation.run(&view(scaling))?),
             Task::Replicas(columns, plan) => {
                 let all = view(&columns.scaling);
-                let (pilot, rest) = if in_time_order {
+                let (pilot, rest) = if options.dependent() {
                     (all, View::of_batch(&no_rows))
                 } else {
                     split.of(&all)

@@ -7,7 +7,7 @@ use polyak_table::{Formula, Model, SpoolOptions};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::error::{Error, Result};
-use crate::family::{Family, Objective};
+use crate::family::{Family, Objective, Shape};
 use crate::settings::choices::IntervalKind;
 use crate::settings::list::Settings;
 
@@ -145,15 +145,24 @@ impl Options {
         Ok(steps.transpose()?)
     }
 
+    /// Whether the rows stay in their own order, and so take no step of SGD. A series must. A smooth
+    /// loss with no replicas may, since Newton's passes finish it as soon from the pilot.
+    pub(crate) fn keeps_order(&self) -> bool {
+        let is_smooth = matches!(self.family().shape(), Shape::Quadratic | Shape::Linked);
+        self.dependent() || (self.replicas() == 0 && is_smooth)
+    }
+
     pub(crate) fn spool(&self) -> SpoolOptions {
+        match self.keeps_order() {
+            true => self.shuffled_spool().file_order(),
+            false => self.shuffled_spool(),
+        }
+    }
+
+    pub(crate) fn shuffled_spool(&self) -> SpoolOptions {
         let spool = SpoolOptions::new()
             .seed(self.settings.seed)
             .memory(self.settings.memory);
-        let spool = if self.dependent() {
-            spool.file_order()
-        } else {
-            spool
-        };
         match &self.settings.temp_dir {
             Some(folder) => spool.temp_dir(folder),
             None => spool,

@@ -113,15 +113,15 @@ impl Evaluation {
         let (objective, has_link) = (&self.objective, self.objective.has_link());
         let mut predictors = Vec::new();
         batch.predictors(&self.point, &mut predictors);
-        let mut curvatures = Vec::with_capacity(batch.rows());
-        let mut squares = Vec::with_capacity(batch.rows());
+        let [mut slopes, mut curvatures, mut squares] =
+            [(); 3].map(|()| Vec::with_capacity(batch.rows()));
         for (i, (row, &y)) in batch.x.chunks_exact(batch.dim).zip(&batch.y).enumerate() {
             let (a, z) = (batch.weight(i), predictors[i]);
-            let local = objective.smoothed_at(row, z, y, self.smoothing);
-            sums.loss += a * local.value;
-            sums.loss_size += a * local.value.abs();
+            let (value, local) = objective.smoothed_at(row, z, y, self.smoothing);
+            sums.loss += a * value;
+            sums.loss_size += a * value.abs();
             sums.mass += a * objective.exposure(batch.offset(i));
-            add_scaled(&mut sums.gradient, a * local.slope, row);
+            slopes.push(a * local.slope);
             curvatures.push(a * local.curvature);
             squares.push((a * objective.noisy_slope(row, y - z, local.slope, 0)).powi(2));
             let misfit = if has_link {
@@ -144,6 +144,7 @@ impl Evaluation {
         if let Some(band) = &self.band {
             band.add(&mut sums.near, batch, objective, &predictors);
         }
+        batch.add_rows(&mut sums.gradient, &slopes);
         sums.curvature += curvatures.iter().sum::<f64>();
         sums.squares += squares.iter().sum::<f64>();
         if self.hessian {

@@ -10,9 +10,10 @@ use polyak_estimate::common::Powers;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
-use crate::linalg::add_scaled;
+use crate::linalg::{add_scaled, vectorised};
 use crate::variance::correction::Correction;
 use crate::variance::distinct::{ClusterCount, DistinctCount};
+use crate::variance::influence::Influences;
 
 /// Clusters are kept apart up to this many, and then share this many buckets.
 const BUCKETS: usize = 4096;
@@ -105,13 +106,49 @@ impl EffectiveRows {
         let factors: Vec<f64> = self.units.iter().map(|unit| unit.recip()).collect();
         let rows = influences.chunks_exact(factors.len());
         match &mut self.sums {
-            Tally::Rows(powers) => rows.for_each(|row| powers.add(products(row, &factors))),
+            Tally::Rows(powers) => vectorised(
+                #[inline(always)]
+                || {
+                    for row in rows {
+                        powers.add(products(row, &factors));
+                    }
+                },
+            ),
             Tally::Clusters(clusters) => {
                 rows.zip(labels)
                     .for_each(|(row, &label)| clusters.add(label, products(row, &factors)));
             }
         }
         self.count(labels);
+    }
+
+    /// Adds the measured rows, whose effects are in these units already. `keys` are all the rows'.
+    pub(super) fn add_measured(&mut self, rows: &Influences, keys: &[u64]) {
+        match &mut self.sums {
+            Tally::Rows(Powers { first, second }) => {
+                for (i, count, effects) in rows.each() {
+                    for ((first, second), e) in first.iter_mut().zip(&mut *second).zip(effects) {
+                        let square = (rows.noises[i] * e).powi(2);
+                        *first += count * square;
+                        *second += count * square * square;
+                    }
+                }
+            }
+            Tally::Clusters(clusters) => {
+                let (mut totals, mut each) = (vec![0.0; self.units.len()], rows.each().peekable());
+                while let Some((i, count, effects)) = each.next() {
+                    let size = count * rows.noises[i];
+                    totals
+                        .iter_mut()
+                        .zip(effects)
+                        .for_each(|(total, e)| *total += size * e.abs());
+                    if each.peek().is_none_or(|&(next, ..)| keys[next] != keys[i]) {
+                        clusters.add(keys[i], totals.iter_mut().map(std::mem::take));
+                    }
+                }
+            }
+        }
+        self.count(keys);
     }
 
     /// Sets each term's correction, given 1/(1 + its degrees of freedom) and its shortfall.
@@ -125,8 +162,8 @@ impl EffectiveRows {
     pub(crate) fn count(&mut self, labels: &[u64]) {
         if let Tally::Clusters(clusters) = &mut self.sums {
             labels
-                .iter()
-                .for_each(|&label| clusters.distinct.add(label));
+                .chunk_by(u64::eq)
+                .for_each(|run| clusters.distinct.add(run[0]));
         }
     }
 

@@ -1,8 +1,8 @@
 //! Some rows at the estimate: their slopes, leverages and influences on each term.
 
-use crate::data::{Batch, Scaling};
+use crate::data::{Batch, Scaling, scramble};
 use crate::family::Objective;
-use crate::linalg::{Square, dot};
+use crate::linalg::{Square, dot, vectorised};
 
 /// A fit follows a row of this leverage whatever its noise, so no residual shows that noise and no
 /// resampling can.
@@ -14,6 +14,8 @@ pub(super) struct Frame<'a> {
     pub(super) inverse: &'a Square,
     /// The terms' model-based standard errors.
     pub(super) units: Vec<f64>,
+    /// A row of less leverage has its effects measured with a chance in proportion to that leverage.
+    pub(super) sampled_under: f64,
 }
 
 /// One value a row, where a is its prior weight.
@@ -28,7 +30,9 @@ pub(super) struct Influences {
     pub(super) noises: Vec<f64>,
     /// xᵀH⁻¹x.
     pub(super) variances: Vec<f64>,
-    /// H⁻¹x on each term, over its unit.
+    /// The rows whose effects are measured, each with the number of rows that it stands for.
+    pub(super) measured: Vec<(usize, f64)>,
+    /// For each of those, H⁻¹x on each term, over its unit.
     pub(super) effects: Vec<f64>,
 }
 
@@ -44,6 +48,7 @@ impl<'a> Frame<'a> {
             scaling,
             inverse,
             units,
+            sampled_under: 0.0,
         }
     }
 
@@ -84,7 +89,7 @@ impl Influences {
             &mut self.variances,
         ];
         lists.into_iter().for_each(Vec::clear);
-        for (i, solved) in self.effects.chunks_exact(batch.dim).enumerate() {
+        for i in 0..batch.rows() {
             let (a, x) = (batch.weight(i), batch.row(i));
             let local = objective.at(x, self.predictors[i], batch.y[i]);
             let residual = batch.y[i] - self.predictors[i];
@@ -94,17 +99,49 @@ impl Influences {
             self.stiffnesses.push(a * local.stiffness);
             self.noises
                 .push(a * objective.expected_noise(local.curvature));
-            self.variances.push(dot(x, solved));
         }
+        self.variances.resize(batch.rows(), 0.0);
+        vectorised(
+            #[inline(always)]
+            || {
+                for (i, solved) in self.effects.chunks_exact(batch.dim).enumerate() {
+                    self.variances[i] = dot(batch.row(i), solved);
+                }
+            },
+        );
+        self.choose(batch, frame.sampled_under);
+        for (place, &(i, _)) in self.measured.iter().enumerate() {
+            self.effects
+                .copy_within(i * batch.dim..(i + 1) * batch.dim, place * batch.dim);
+        }
+        self.effects.truncate(self.measured.len() * batch.dim);
         frame.to_effects(&mut self.effects);
+    }
+
+    /// Horvitz and Thompson's sample: a row taken with chance p stands for 1/p rows.
+    fn choose(&mut self, batch: &Batch, sampled_under: f64) {
+        self.measured.clear();
+        for (i, &position) in batch.positions.iter().enumerate() {
+            let (leverage, draw) = (
+                self.leverage(i),
+                scramble(!position) as f64 / u64::MAX as f64,
+            );
+            if leverage >= sampled_under || sampled_under == 0.0 {
+                self.measured.push((i, 1.0));
+            } else if draw * sampled_under < leverage {
+                self.measured.push((i, sampled_under / leverage));
+            }
+        }
     }
 
     pub(super) fn leverage(&self, i: usize) -> f64 {
         self.curvatures[i] * self.variances[i]
     }
 
-    pub(super) fn effects(&self, i: usize) -> &[f64] {
-        let dim = self.effects.len() / self.slopes.len();
-        &self.effects[i * dim..][..dim]
+    /// Each measured row, the number of rows that it stands for, and its effects.
+    pub(super) fn each(&self) -> impl Iterator<Item = (usize, f64, &[f64])> {
+        let dim = (self.effects.len() / self.measured.len().max(1)).max(1);
+        let rows = self.measured.iter().zip(self.effects.chunks_exact(dim));
+        rows.map(|(&(i, count), effects)| (i, count, effects))
     }
 }

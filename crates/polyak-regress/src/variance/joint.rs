@@ -12,7 +12,7 @@ use crate::linalg::{Square, dot};
 use crate::variance::influence::{FULL_LEVERAGE, Frame, Influences};
 
 /// A row of less leverage is taken to spread it evenly over the terms, since it matters little.
-const SMALL_LEVERAGE: f64 = 1.0 / 200.0;
+pub(super) const SMALL_LEVERAGE: f64 = 1.0 / 200.0;
 
 /// For a run of kept columns: those of one term of the formula, or all.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -58,17 +58,17 @@ impl Partials {
     pub(super) fn of(&self, rows: &Influences, dim: usize) -> Vec<JointNoise> {
         let of_run = |(columns, inverse): &(Range<usize>, Option<Square>)| {
             let (mut variance, mut shortfall) = (0.0, 0.0);
-            for i in 0..rows.slopes.len() {
+            for (i, count, effects) in rows.each() {
                 let leverage = rows.leverage(i);
                 let partial = match inverse {
                     Some(inverse) if leverage > SMALL_LEVERAGE => {
-                        let effects = &rows.effects(i)[columns.clone()];
+                        let effects = &effects[columns.clone()];
                         rows.curvatures[i] * dot(effects, &inverse.apply(effects))
                     }
                     _ => leverage * columns.len() as f64 / dim as f64,
                 };
-                variance += 2.0 * partial * partial / (1.0 - leverage.min(FULL_LEVERAGE));
-                shortfall += partial * leverage / columns.len() as f64;
+                variance += 2.0 * count * partial * partial / (1.0 - leverage.min(FULL_LEVERAGE));
+                shortfall += count * partial * leverage / columns.len() as f64;
             }
             JointNoise {
                 columns: columns.clone(),

@@ -10,8 +10,10 @@ mod interval;
 mod joint;
 mod noise;
 mod persistence;
+mod plan;
 mod precision;
 mod replicas;
+mod reweighting;
 mod satterthwaite;
 mod sums;
 
@@ -23,5 +25,5 @@ pub(crate) use grouping::Grouping;
 pub(crate) use interval::Quantity;
 pub(crate) use joint::JointNoise;
 pub(crate) use persistence::{Lagged, Persistence};
-pub(crate) use replicas::ReplicaPlan;
+pub(crate) use plan::ReplicaPlan;
 pub(crate) use sums::ReplicaSums;

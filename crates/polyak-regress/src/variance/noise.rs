@@ -59,10 +59,11 @@ impl RowSums {
 
     pub(super) fn add(&mut self, batch: &Batch, rows: &Influences, objective: &Objective) {
         let (dim, shape) = (batch.dim, objective.family.shape());
-        let (mut shares, mut tilted) = (vec![0.0; dim], Vec::new());
-        for (i, x) in batch.x.chunks_exact(dim).enumerate() {
-            let (curvature, leverage, effects) =
-                (rows.curvatures[i], rows.leverage(i), rows.effects(i));
+        let (mut shares, mut tilted, mut tilting) = (vec![0.0; dim], Vec::new(), Vec::new());
+        let mut skews = vec![0.0; batch.rows()];
+        for (i, count, effects) in rows.each() {
+            let (curvature, leverage, x) =
+                (count * rows.curvatures[i], rows.leverage(i), batch.row(i));
             shares
                 .iter_mut()
                 .zip(effects)
@@ -98,16 +99,18 @@ impl RowSums {
                         *sum += share * (growth * e).powi(2);
                     }
                     tilted.extend(shares.iter().map(|share| growth * share));
-                    add_scaled(&mut self.skew, 0.5 * growth * leverage, x);
+                    tilting.extend_from_slice(x);
+                    skews[i] = 0.5 * growth * count * leverage;
                 }
             }
         }
         if !tilted.is_empty() {
+            batch.add_rows(&mut self.skew, &skews);
             matmul(
                 MatMut::from_column_major_slice_mut(&mut self.tilts.values, dim, dim),
                 Accum::Add,
-                MatRef::from_column_major_slice(&batch.x, dim, batch.rows()),
-                MatRef::from_row_major_slice(&tilted, batch.rows(), dim),
+                MatRef::from_column_major_slice(&tilting, dim, rows.measured.len()),
+                MatRef::from_row_major_slice(&tilted, rows.measured.len(), dim),
                 1.0,
                 Par::Seq,
             );

@@ -1,5 +1,7 @@
 //! What the replica pass finds, and the corrections that follow from it.
 
+use faer::linalg::matmul::matmul;
+use faer::{Accum, MatMut, MatRef, Par};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -12,12 +14,13 @@ use crate::variance::influence::Frame;
 use crate::variance::joint::JointNoise;
 use crate::variance::noise::{Excess, RowSums};
 use crate::variance::persistence::Persistence;
-use crate::variance::replicas::ReplicaPlan;
+use crate::variance::plan::ReplicaPlan;
 use crate::variance::satterthwaite::WorkingModel;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct ReplicaSums {
-    /// Each replica's score, and the change that its weights make in Huber's threshold.
+    /// The scores, with a row for each term and a column for each replica, or empty while all are
+    /// zero. And the change that each replica's weights make in Huber's threshold.
     pub(super) scores: Vec<f64>,
     pub(super) thresholds: Vec<f64>,
     pub(crate) effective: EffectiveRows,
@@ -28,7 +31,21 @@ pub(crate) struct ReplicaSums {
 }
 
 impl ReplicaSums {
+    pub(super) fn new(plan: &ReplicaPlan, frame: &Frame<'_>) -> Self {
+        Self {
+            scores: Vec::new(),
+            thresholds: vec![0.0; plan.threshold.as_ref().map_or(0, |_| plan.replicas)],
+            effective: EffectiveRows::new(frame.units.clone(), plan.grouping.is_grouped()),
+            rows: RowSums::new(frame.units.len(), &plan.objective),
+            joint: Vec::new(),
+            clusters: ClusterSums::default(),
+            persistence: None,
+        }
+    }
+
     pub(crate) fn absorb(&mut self, other: &Self) -> Result<()> {
+        self.scores
+            .resize(self.scores.len().max(other.scores.len()), 0.0);
         add_scaled(&mut self.scores, 1.0, &other.scores);
         add_scaled(&mut self.thresholds, 1.0, &other.thresholds);
         self.rows.absorb(&other.rows);
@@ -49,8 +66,16 @@ impl ReplicaSums {
 
     /// Each replica's distance from the estimate.
     pub(crate) fn deviations(&self, plan: &ReplicaPlan) -> Vec<f64> {
-        let mut deviations = Vec::new();
-        plan.inverse.apply_rows(&self.scores, &mut deviations);
+        let dim = plan.inverse.dim();
+        let (mut deviations, replicas) = (vec![0.0; self.scores.len()], self.scores.len() / dim);
+        matmul(
+            MatMut::from_column_major_slice_mut(&mut deviations, dim, replicas),
+            Accum::Replace,
+            plan.inverse.view(),
+            MatRef::from_row_major_slice(&self.scores, dim, replicas),
+            1.0,
+            Par::Seq,
+        );
         if let Some(threshold) = &plan.threshold {
             for (deviation, &change) in deviations
                 .chunks_exact_mut(plan.inverse.dim())

@@ -57,9 +57,10 @@ impl Worker<'_> {
         };
         let order = match *task {
             Task::Moments(_) | Task::Closing(..) => self.options.spool().file_order(),
-            Task::Pilot(_) | Task::Replicas(..) => {
-                self.options.spool().seed(self.options.seed() ^ self.salt)
-            }
+            Task::Pilot(_) | Task::Replicas(..) => self
+                .options
+                .shuffled_spool()
+                .seed(self.options.seed() ^ self.salt),
         };
         let spool = Spool::with_design(source, &design, &order)?;
         let raw = Raw::Spool(&spool);
