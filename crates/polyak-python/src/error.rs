@@ -60,6 +60,12 @@ impl From<SaveError> for Exception {
     }
 }
 
+impl From<polyak_present::Refusal> for Exception {
+    fn from(refusal: polyak_present::Refusal) -> Self {
+        Self::value(refusal)
+    }
+}
+
 impl From<ScheduleError> for Exception {
     fn from(error: ScheduleError) -> Self {
         Self::value(error)

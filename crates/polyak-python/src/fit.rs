@@ -3,23 +3,24 @@
 use std::path::PathBuf;
 
 use numpy::PyArray1;
+use polyak_engine::save::publish_atomically;
+use polyak_present::{Origin, View};
 use polyak_regress::{IntervalKind, Notation, Term, TestKind};
 use pyo3::prelude::*;
 
 use crate::arrays::{self, Matrix};
 use crate::error::{Exception, Result};
 use crate::input::Input;
+use crate::job;
 use crate::options::Options;
-use crate::{job, summary};
 
 #[pyclass(frozen, module = "polyak._polyak")]
 pub(crate) struct Fit(pub(crate) polyak_regress::Fit);
 
 #[pyfunction]
 pub(crate) fn fit(options: &Options, input: Input) -> Result<Fit> {
-    let paths = input.paths.clone();
     let fit = |source, stop: &job::Stop| {
-        polyak_regress::fit_observed(source, &options.0, |_| stop.flow())?.remembering(&paths)
+        polyak_regress::fit_observed(source, &options.0, |_| stop.flow())
     };
     input.read(fit).map(Fit)
 }
@@ -68,6 +69,11 @@ impl Fit {
         Ok(py.detach(|| self.0.save(path))?)
     }
 
+    /// The same fit, with the checksums of the files that gave its rows.
+    fn remembering(&self, py: Python, paths: Vec<PathBuf>) -> Result<Self> {
+        Ok(Self(py.detach(|| self.0.clone().remembering(&paths))?))
+    }
+
     fn to_bytes(&self) -> Result<Vec<u8>> {
         Ok(self.0.to_bytes()?)
     }
@@ -112,7 +118,12 @@ impl Fit {
     }
 
     fn terms(&self, intervals: Intervals) -> Result<Vec<Numbers>> {
-        Ok(self.terms_for(&intervals)?.iter().map(numbers).collect())
+        Ok(self
+            .view(&intervals, false)?
+            .terms()
+            .iter()
+            .map(numbers)
+            .collect())
     }
 
     fn degrees_of_freedom(&self) -> Vec<Option<f64>> {
@@ -125,15 +136,22 @@ impl Fit {
 
     /// The table as text and as HTML.
     fn summary(&self, intervals: Intervals, ratios: bool) -> Result<(String, String)> {
-        let (level, kind) = self.resolve(&intervals)?;
-        let view = summary::View {
-            level,
-            kind,
-            simultaneous: intervals.simultaneous,
-            ratios,
-        };
-        let table = summary::table(&self.0, &self.terms_for(&intervals)?, &view)?;
+        let table = self.view(&intervals, ratios)?.summary();
         Ok((table.to_text(), table.to_html()))
+    }
+
+    /// Writes the HTML report, which names these files and saved fits.
+    fn report(
+        &self,
+        path: PathBuf,
+        intervals: Intervals,
+        ratios: bool,
+        files: Vec<String>,
+        states: Vec<String>,
+    ) -> Result<()> {
+        let origin = Origin::default().files(files).states(states);
+        let page = self.view(&intervals, ratios)?.to_page(&origin);
+        Ok(publish_atomically(path, page.as_bytes())?)
     }
 
     fn covariance<'py>(&self, py: Python<'py>) -> Result<Matrix<'py>> {
@@ -209,12 +227,18 @@ impl Fit {
         ))
     }
 
-    fn terms_for(&self, intervals: &Intervals) -> Result<Vec<Term>> {
-        let (level, kind) = self.resolve(intervals)?;
-        match (intervals.simultaneous, &intervals.interval) {
-            (false, _) => Ok(self.0.terms_at(level, kind)?),
-            (true, None) => Ok(self.0.simultaneous(level)?),
-            (true, Some(_)) => Err(Exception::value(crate::bootstrap::ONE_KIND)),
+    fn view(&self, intervals: &Intervals, ratios: bool) -> Result<View<'_>> {
+        if intervals.simultaneous && intervals.interval.is_some() {
+            return Err(Exception::value(crate::bootstrap::ONE_KIND));
         }
+        let (level, kind) = self.resolve(intervals)?;
+        let mut view = View::at(&self.0, Notation::Keywords, level, kind)?;
+        if intervals.simultaneous {
+            view.make_simultaneous()?;
+        }
+        if ratios {
+            view.show_ratios()?;
+        }
+        Ok(view)
     }
 }

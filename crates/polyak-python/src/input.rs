@@ -18,7 +18,7 @@ use crate::keywords::Keywords;
 #[derive(FromPyObject)]
 pub(crate) struct Input<'py> {
     name: String,
-    pub(crate) paths: Vec<PathBuf>,
+    paths: Vec<PathBuf>,
     /// Objects that each export one record batch. There are none if there are paths.
     batches: Bound<'py, PyIterator>,
     reading: Bound<'py, PyDict>,

@@ -18,7 +18,7 @@ mod pool;
 mod saddle;
 mod sgd;
 mod stream;
-mod summary;
+mod table;
 mod theory;
 
 use pyo3::prelude::*;
@@ -33,6 +33,7 @@ mod _polyak {
         options::Options,
         partition::{Driver, combine_summaries, run_partition},
         stream::Stream,
+        table::table,
     };
 
     #[pymodule_export]

@@ -1,5 +1,7 @@
 """`polyak.torch.estimate`, against Newton's method and the sandwich written out in NumPy."""
 
+import pickle
+
 import numpy as np
 import pytest
 
@@ -125,3 +127,12 @@ def test_mistakes_are_named():
         polyak.torch.estimate(model, nn.CrossEntropyLoss(), rows)
     with pytest.raises(ValueError, match="weight_decay is -1"):
         polyak.torch.estimate(model, LOSS, rows, weight_decay=-1)
+
+
+def test_a_solution_pickles_without_its_model():
+    model, rows = simulate(1, 300)
+    found = polyak.torch.estimate(model, LOSS, rows, params="2", weight_decay=0.01)
+    copy = pickle.loads(pickle.dumps(found))
+    assert type(copy) is polyak.Solution
+    np.testing.assert_array_equal(copy.replicas, found.replicas)
+    np.testing.assert_array_equal(copy.conf_int(), found.conf_int())

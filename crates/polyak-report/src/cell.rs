@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::io::{self, Write};
 
 use crate::markup::Element;
+use crate::text::latex;
 use crate::{Mark, number};
 
 /// One entry of a table: text, a number, a [`Mark`] or nothing.
@@ -37,9 +38,12 @@ impl Cell {
 
     /// How many characters follow a number's whole part.
     pub(crate) fn decimals(&self) -> Option<usize> {
-        let is_whole = |character: &char| !matches!(character, '.' | 'e');
-        self.is_number()
-            .then(|| self.shown().chars().skip_while(is_whole).count())
+        let is_whole = |character: &char| character.is_ascii_digit() || *character == ',';
+        self.is_number().then(|| {
+            let shown = self.shown();
+            let digits = shown.chars().skip_while(|it| !it.is_ascii_digit());
+            digits.skip_while(is_whole).count()
+        })
     }
 
     pub(crate) fn shown(&self) -> Cow<'_, str> {
@@ -59,6 +63,14 @@ impl Cell {
         match self.0 {
             Content::Mark(mark) => Element::new("td").child(mark.badge()),
             _ => Element::new("td").text(&self.shown()),
+        }
+    }
+
+    pub(crate) fn latex(&self) -> String {
+        let shown = self.shown();
+        match shown.strip_prefix('-') {
+            Some(rest) if self.is_number() => format!("$-${}", latex(rest)),
+            _ => latex(&shown),
         }
     }
 

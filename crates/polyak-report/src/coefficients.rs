@@ -6,14 +6,14 @@ use crate::{Cell, Table, number, printable};
 /// One row of a [`CoefficientTable`]. A number that is `None` is shown as a dash.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Coefficient {
-    name: String,
-    estimate: Option<f64>,
-    std_error: Option<f64>,
+    pub(crate) name: String,
+    pub(crate) estimate: Option<f64>,
+    pub(crate) std_error: Option<f64>,
     lower: Option<f64>,
     upper: Option<f64>,
-    p_value: Option<f64>,
+    pub(crate) p_value: Option<f64>,
     degrees_of_freedom: Option<f64>,
-    note: String,
+    pub(crate) note: String,
 }
 
 impl Coefficient {
@@ -90,9 +90,11 @@ impl Coefficient {
 pub struct CoefficientTable {
     title: String,
     level: f64,
+    term_heading: String,
     estimate_heading: String,
     terms: Vec<Coefficient>,
     facts: Vec<(String, String)>,
+    further: Vec<Table>,
     warnings: Vec<String>,
 }
 
@@ -102,10 +104,21 @@ impl CoefficientTable {
         Self {
             title: title.into(),
             level,
+            term_heading: "term".into(),
             estimate_heading: "estimate".into(),
             terms: Vec::new(),
             facts: Vec::new(),
+            further: Vec::new(),
             warnings: Vec::new(),
+        }
+    }
+
+    /// Renames the first column.
+    #[must_use]
+    pub fn term_heading(self, heading: impl Into<String>) -> Self {
+        Self {
+            term_heading: heading.into(),
+            ..self
         }
     }
 
@@ -132,7 +145,14 @@ impl CoefficientTable {
         self
     }
 
-    /// Adds a warning after the facts.
+    /// Adds a further table after the facts.
+    #[must_use]
+    pub fn followed_by(mut self, table: Table) -> Self {
+        self.further.push(table);
+        self
+    }
+
+    /// Adds a warning at the end.
     #[must_use]
     pub fn warning(mut self, warning: impl Into<String>) -> Self {
         self.warnings.push(warning.into());
@@ -147,7 +167,13 @@ impl CoefficientTable {
             .terms
             .iter()
             .any(|term| term.degrees_of_freedom.is_some());
-        let headings = ["term", &self.estimate_heading, "std. error", &lower, &upper];
+        let headings = [
+            &*self.term_heading,
+            &self.estimate_heading,
+            "std. error",
+            &lower,
+            &upper,
+        ];
         let mut table = Table::new(
             headings
                 .into_iter()
@@ -178,14 +204,11 @@ impl CoefficientTable {
             .iter()
             .map(|warning| format!("warning: {warning}"));
         let title = (!self.title.is_empty()).then(|| self.title.clone());
-        let blocks = [
-            lines(title),
-            self.table().to_text(),
-            lines(facts),
-            lines(warnings),
-        ];
+        let blocks = [lines(title), self.table().to_text(), lines(facts)];
         blocks
             .into_iter()
+            .chain(self.further.iter().map(Table::to_text))
+            .chain([lines(warnings)])
             .filter(|block| !block.is_empty())
             .collect::<Vec<_>>()
             .join("\n")
@@ -203,6 +226,7 @@ impl CoefficientTable {
             .child(Element::new("p").child(bold(&self.title)))
             .child(self.table().html())
             .children(self.facts.iter().map(|(name, value)| line(name, value)))
+            .children(self.further.iter().map(Table::html))
             .children(self.warnings.iter().map(|warning| line("Warning", warning)))
             .to_string()
     }

@@ -8,6 +8,7 @@ mod markup;
 pub mod number;
 mod page;
 mod section;
+mod side_by_side;
 mod table;
 mod text;
 
@@ -17,5 +18,6 @@ pub use figure::{Axis, Chart, Color, Field, Figure, IntervalPlot, Series};
 pub use mark::Mark;
 pub use page::Page;
 pub use section::Section;
+pub use side_by_side::SideBySide;
 pub use table::Table;
 pub use text::printable;

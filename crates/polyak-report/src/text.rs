@@ -37,6 +37,33 @@ pub(crate) fn markdown(text: &str) -> String {
     escaped
 }
 
+/// Text that LaTeX sets as it stands, in a cell or a paragraph, with no package.
+pub(crate) fn latex(text: &str) -> String {
+    let (text, mut escaped) = (printable(text), String::new());
+    let mut characters = text.chars().peekable();
+    while let Some(character) = characters.next() {
+        match character {
+            '\\' => escaped += r"\textbackslash{}",
+            '^' => escaped += r"\textasciicircum{}",
+            '~' => escaped += r"\textasciitilde{}",
+            '<' => escaped += r"\textless{}",
+            '>' => escaped += r"\textgreater{}",
+            '|' => escaped += r"\textbar{}",
+            '`' => escaped += r"\textasciigrave{}",
+            '"' => escaped += r#"\texttt{"}"#,
+            '²' => escaped += "$^2$",
+            '†' => escaped += r"$^\dagger$",
+            '{' | '}' | '$' | '&' | '#' | '_' | '%' => escaped.extend(['\\', character]),
+            // At the start of a row, these would belong to the `\\` that ends the row above.
+            '[' | '*' if escaped.trim().is_empty() => escaped.extend(['{', character, '}']),
+            // Two hyphens would join into a dash.
+            '-' if characters.peek() == Some(&'-') => escaped += "-{}",
+            _ => escaped.push(character),
+        }
+    }
+    escaped
+}
+
 /// Cuts the middle out of a label longer than `limit`: names of levels differ at their ends.
 pub(crate) fn shorten(text: &str, limit: usize) -> String {
     let length = text.chars().count();

@@ -2,6 +2,7 @@
 
 use std::io;
 
+use polyak_present::Refusal;
 use polyak_regress::Error;
 
 pub(crate) type Result<T> = std::result::Result<T, Failure>;
@@ -28,6 +29,12 @@ impl Failure {
             io::ErrorKind::BrokenPipe => Self::ClosedPipe,
             _ => Self::Failed(format!("cannot write to standard output: {error}")),
         }
+    }
+}
+
+impl From<Refusal> for Failure {
+    fn from(refusal: Refusal) -> Self {
+        Self::Usage(refusal.to_string())
     }
 }
 

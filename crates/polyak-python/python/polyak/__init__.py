@@ -1,6 +1,7 @@
 """Error bars and guarantees for stochastic gradient descent.
 
 - `fit` and `Stream` fit a regression to a table, and `polyak.dask.fit` to one on a cluster.
+- `table` sets such fits side by side, as text, Markdown, LaTeX or CSV.
 - `estimate` fits your own gradient function with nothing to tune, and `gap` checks any estimate.
 - `bootstrap` and `Sgd` do so on a stream of samples, with steps of their own or yours.
 - `RandomScaling` and `BatchMeans` give intervals from the iterates of any other optimiser.
@@ -24,6 +25,7 @@ from polyak._saddle import Diagnosis, Escape, Estimate, diagnose, escape
 from polyak._sgd import Sgd, bootstrap
 from polyak._solution import Solution
 from polyak._stream import Stream
+from polyak._table import Table, table
 from polyak._theory import samples_needed, sigma_infinity, sigma_n
 
 __version__: str = VERSION
@@ -46,6 +48,7 @@ __all__ = [
     "StepRule",
     "Stream",
     "Summary",
+    "Table",
     "Term",
     "bootstrap",
     "diagnose",
@@ -58,6 +61,7 @@ __all__ = [
     "samples_needed",
     "sigma_infinity",
     "sigma_n",
+    "table",
 ]
 
 # Pickles then name the public place of each class, and survive a move of the private modules.

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from polyak import _polyak
 from polyak._data import Data, existing, input_of
 from polyak._options import Family, Options, Path, model_settings, refuse_unknown
+from polyak._origin import Origin, Stamp
 from polyak._result import Fit, announced
 
 if TYPE_CHECKING:
@@ -74,16 +75,19 @@ def fit(
     refuse_unknown(options, Options.__annotations__)
     model = _polyak.Options(formula, model_settings(family, options))
     rows = input_of(data, model, options)
+    origin = Origin(files=rows.paths)
     if not stream:
-        return announced(_polyak.fit(model, rows))
+        stamps = [Stamp.of(path) for path in rows.paths if path != "-"]
+        return announced(_polyak.fit(model, rows), origin, stamps)
     running = _polyak.Stream(model)
     running.update(rows, once=False)
-    return announced(running.result())
+    return announced(running.result(), origin)
 
 
 def load(path: Path) -> Fit:
     """Read a state that `Fit.save`, `Stream.save` or the command's `--save` wrote."""
-    return Fit(_polyak.Fit.load(existing(path)))
+    path = existing(path)
+    return Fit(_polyak.Fit.load(path), Origin(states=[path]))
 
 
 def merge(fits: Iterable[Fit]) -> Fit:
@@ -91,4 +95,10 @@ def merge(fits: Iterable[Fit]) -> Fit:
 
     The shards should be random. For sorted rows, fit them together or with `polyak.dask.fit`.
     """
-    return announced(_polyak.merge([shard._fit for shard in fits]))
+    shards = list(fits)
+    files = [file for shard in shards for file in shard._origin.files]
+    states = [state for shard in shards for state in shard._origin.states]
+    merged = _polyak.merge([shard._with_checksums() for shard in shards])
+    # What is left are the stamps of files that have changed, of which `save` must tell.
+    stamps = [stamp for shard in shards for stamp in shard._stamps]
+    return announced(merged, Origin(files, states), stamps)

@@ -14,6 +14,7 @@ import pandas as pd
 from polyak import _polyak
 from polyak._data import Data, input_of
 from polyak._options import Interval, Path, Reading, level_of, refuse_unknown
+from polyak._origin import Origin, Stamp
 from polyak._records import FitWarning, JointTest, Summary, Term
 
 if TYPE_CHECKING:
@@ -37,8 +38,13 @@ class Fit:
     method takes `level` or `interval`, the default is the fit's own.
     """
 
-    def __init__(self, fit: _polyak.Fit) -> None:
+    def __init__(
+        self, fit: _polyak.Fit, origin: Origin | None = None, stamps: Sequence[Stamp] = ()
+    ) -> None:
         self._fit = fit
+        self._origin = origin or Origin()
+        # A state holds its files' checksums. Those cost a second reading, so they wait for a save.
+        self._stamps = stamps
         self._names = pd.Index(fit.names)
 
     @property
@@ -150,9 +156,22 @@ class Fit:
         simultaneous: bool = False,
         ratios: bool = False,
     ) -> Summary:
-        """The table that the command prints. With `ratios`, it shows odds or rate ratios."""
+        """The table that the command prints. With `ratios`, it shows odds ratios or the like."""
         intervals = _Intervals(level_of(alpha, level), interval, simultaneous)
         return Summary(*self._fit.summary(intervals, ratios))
+
+    def report(
+        self,
+        path: Path,
+        *,
+        level: float | None = None,
+        interval: Interval | None = None,
+        simultaneous: bool = False,
+        ratios: bool = False,
+    ) -> None:
+        """Write the table and its figures to one HTML page, as the command's `--report` does."""
+        intervals = _Intervals(level, interval, simultaneous)
+        self._fit.report(self._destination(path), intervals, ratios, *self._origin)
 
     def estimate(
         self,
@@ -212,11 +231,37 @@ class Fit:
         return pd.DataFrame(values, index=index, columns=_NUMBERS[:4], copy=False)
 
     def save(self, path: Path) -> None:
-        """Write the fit atomically, for `polyak.load` or the command's `summary` and `predict`."""
-        self._fit.save(os.path.expanduser(path))
+        """Write the fit atomically, for `polyak.load` or the command's `summary` and `predict`.
+
+        Warns:
+            FitWarning: If one of its files has changed since the fit, so that a stream which goes
+                on from this state would not know that file's rows again.
+        """
+        self._with_checksums().save(os.path.expanduser(path))
+        if changed := [stamp.path for stamp in self._stamps if not stamp.holds()]:
+            message = (
+                f"{changed[0]} has changed or gone since the fit, so the state does not know its "
+                "files. The fit is whole, but a stream that goes on from it would count their rows "
+                "twice if they came again; save before the files change."
+            )
+            warnings.warn(FitWarning(message, "changed-file"), stacklevel=2)
+
+    def _with_checksums(self) -> _polyak.Fit:
+        if self._stamps and all(stamp.holds() for stamp in self._stamps):
+            self._fit = self._fit.remembering([stamp.path for stamp in self._stamps])
+            self._stamps = ()
+        return self._fit
+
+    def _destination(self, path: Path) -> str:
+        """The path to write to, which must not be one that the fit came from."""
+        path = os.path.expanduser(path)
+        inputs = filter(os.path.exists, [*self._origin.files, *self._origin.states])
+        if os.path.exists(path) and any(os.path.samefile(path, it) for it in inputs):
+            raise ValueError(f"the fit came from {path}, which would be lost; choose another name")
+        return path
 
     def __getstate__(self) -> bytes:
-        return self._fit.to_bytes()
+        return self._with_checksums().to_bytes()
 
     def __setstate__(self, state: bytes) -> None:
         Fit.__init__(self, _polyak.Fit.from_bytes(state))
@@ -228,9 +273,9 @@ class Fit:
         return self.summary().as_html()
 
 
-def announced(fit: _polyak.Fit) -> Fit:
+def announced(fit: _polyak.Fit, origin: Origin | None = None, stamps: Sequence[Stamp] = ()) -> Fit:
     """The result, once its warnings are raised against the line that called our caller."""
-    result = Fit(fit)
+    result = Fit(fit, origin, stamps)
     for warning in result.warnings:
         warnings.warn(warning, stacklevel=3)
     return result

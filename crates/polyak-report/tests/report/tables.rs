@@ -1,6 +1,6 @@
 use std::io::{self, Write};
 
-use polyak_report::{Cell, Coefficient, CoefficientTable, CsvWriter, Table};
+use polyak_report::{Cell, Coefficient, CoefficientTable, CsvWriter, SideBySide, Table};
 
 #[test]
 fn the_coefficient_table_aligns_rounds_and_marks_what_is_missing() {
@@ -96,4 +96,57 @@ fn markdown_sets_numbers_to_the_right_and_keeps_text_as_text() {
         r"| \*x\* \<b\>\\n\[y\](z) | 1,200 |",
     ];
     assert_eq!(table.to_markdown(), expected.join("\n") + "\n");
+}
+
+fn side_by_side() -> SideBySide {
+    let term =
+        |name, estimate, error| Coefficient::new(name, Some(estimate)).std_error(Some(error));
+    let mut table = SideBySide::new(["a", "b"]);
+    table.part("terms", "");
+    table.estimate(0, term("[x]", -1.5, 0.25).note("**"));
+    table.estimate(1, term("10%--", 1200.0, 300.0));
+    table.estimate(1, term("[x]", 2.0, 0.5));
+    table.part("nothing", "Unseen");
+    table.part("fit", "");
+    table.fact(1, "R²", 0.5.into());
+    table.note("# of rows");
+    table
+}
+
+#[test]
+fn models_side_by_side_share_their_rows_and_line_up() {
+    let expected = [
+        "[x]    -1.500**     2.000",
+        "       (0.250)     (0.500)",
+        "10%--            1200",
+        "                 (300)",
+        "",
+        "R²                  0.5000",
+        "",
+        "# of rows",
+    ];
+    let text = side_by_side().to_text();
+    let lines: Vec<_> = text.lines().collect();
+    assert_eq!(lines[1..], expected);
+    assert!(side_by_side().to_markdown().ends_with("\n\n\\# of rows\n"));
+}
+
+#[test]
+fn latex_keeps_text_as_text() {
+    let expected = r"\begin{tabular}{lcc}
+\hline
+ & a & b \\
+\hline
+{[}x] & $-$1.500** & 2.000 \\
+ & (0.250) & (0.500) \\
+10\%-{}- &  & 1200 \\
+ &  & (300) \\
+\hline
+R$^2$ &  & 0.5000 \\
+\hline
+\end{tabular}
+
+{\footnotesize \# of rows\par}
+";
+    assert_eq!(side_by_side().to_latex(), expected);
 }

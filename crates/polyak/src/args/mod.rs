@@ -12,7 +12,7 @@ pub(crate) use output::{Format, IntervalArgs, OutputArgs};
 use clap::{CommandFactory, Parser};
 use clap_complete::Shell;
 
-use crate::commands::{FitArgs, MergeArgs, PredictArgs, SummaryArgs};
+use crate::commands::{FitArgs, MergeArgs, PredictArgs, SummaryArgs, TableArgs};
 use crate::console;
 use crate::failure::Result;
 
@@ -21,6 +21,7 @@ Examples:
   polyak fit visits.csv --formula 'visits ~ age + plan' --family poisson --save visits.state
   polyak summary visits.state --level 0.99 --test plan
   polyak predict visits.state new.csv
+  polyak table short.state visits.state --format markdown
   polyak merge north.state south.state --save all.state
 
 Results go to standard output; warnings and progress go to standard error.
@@ -38,6 +39,7 @@ pub(crate) enum Command {
     Fit(Box<FitArgs>),
     Summary(SummaryArgs),
     Predict(PredictArgs),
+    Table(TableArgs),
     Merge(MergeArgs),
     /// Print the script that completes polyak's commands and flags in a shell
     #[command(after_help = COMPLETIONS_EXAMPLE)]
@@ -53,6 +55,7 @@ impl Command {
             Self::Fit(args) => args.run(),
             Self::Summary(args) => args.run(),
             Self::Predict(args) => args.run(),
+            Self::Table(args) => args.run(),
             Self::Merge(args) => args.run(),
             Self::Completions { shell } => {
                 // The generator panics if a write fails, so it gets a buffer.

@@ -3,11 +3,13 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use polyak_regress::{Family, IntervalKind, Options};
+use polyak_present::{View, ratio_name};
+use polyak_regress::{Fit, IntervalKind, Notation, Options};
 
 use super::values;
 use crate::destination::Destination;
-use crate::failure::{Failure, Result};
+use crate::failure::Result;
+use crate::output::Report;
 
 #[derive(Args)]
 #[command(next_help_heading = "Intervals")]
@@ -40,7 +42,7 @@ pub(crate) struct OutputArgs {
     #[arg(long, default_value = "table", help_heading = "Output")]
     pub(crate) format: Format,
 
-    /// Show odds ratios (logistic) or rate ratios (poisson) in place of the coefficients
+    /// Show the coefficients' exponentials: odds ratios (logistic), rate ratios (poisson) and so on
     #[arg(long, help_heading = "Output")]
     ratios: bool,
 
@@ -57,21 +59,33 @@ pub(crate) enum Format {
 }
 
 impl OutputArgs {
-    /// What the ratios are called, if they were asked for.
-    pub(crate) fn ratio_name(&self, family: Family) -> Result<Option<&'static str>> {
-        match family.ratio_name() {
-            None if self.ratios => Err(Failure::Usage(format!(
-                "--ratios needs a logistic or poisson fit, and this one is {family}"
-            ))),
-            name => Ok(name.filter(|_| self.ratios)),
+    /// Refuses, before the work starts, what a fit with these options will be unable to show.
+    pub(crate) fn check(&self, options: &Options) -> Result<()> {
+        if self.ratios {
+            ratio_name(options.family(), Notation::Flags)?;
         }
+        Ok(())
     }
 
-    /// Where the report goes, which must be none of the `others` that the command reads or writes.
-    pub(crate) fn report<'a>(
+    pub(crate) fn view<'a>(&self, fit: &'a Fit) -> Result<View<'a>> {
+        self.check(fit.options())?;
+        let (level, kind) = self.intervals.or(fit.options());
+        let mut view = View::at(fit, Notation::Flags, level, kind)?;
+        if self.ratios {
+            view.show_ratios()?;
+        }
+        Ok(view)
+    }
+
+    /// The report on these `files` and `states`. It must be none of them, nor the state to `save`.
+    pub(crate) fn report(
         &self,
-        others: impl IntoIterator<Item = &'a PathBuf>,
-    ) -> Result<Option<Destination>> {
-        Destination::check("--report", self.report.as_deref(), others)
+        files: &[PathBuf],
+        states: &[PathBuf],
+        save: Option<&PathBuf>,
+    ) -> Result<Option<Report>> {
+        let others = files.iter().chain(states).chain(save);
+        let destination = Destination::check("--report", self.report.as_deref(), others)?;
+        Ok(destination.map(|it| Report::new(it, files, states)))
     }
 }

@@ -16,7 +16,7 @@ use crate::console;
 use crate::destination::Destination;
 use crate::failure::Result;
 use crate::interrupt::Interrupt;
-use crate::output::{Printer, View};
+use crate::output::Printer;
 use crate::progress::Bar;
 use crate::turn::Turn;
 
@@ -78,7 +78,7 @@ impl FitArgs {
         let state = Destination::check("--save", self.save.as_deref(), &self.files)?;
         let report = self
             .output
-            .report(self.files.iter().chain(&self.save).chain(&self.resume))?;
+            .report(&self.files, self.resume.as_slice(), self.save.as_ref())?;
         let is_stream = self.stream || self.resume.is_some();
         let _turn = state
             .as_ref()
@@ -89,7 +89,7 @@ impl FitArgs {
         let options = self
             .model
             .options(&self.output.intervals, saved.as_ref().map(Stream::options))?;
-        self.output.ratio_name(options.family())?;
+        self.output.check(&options)?;
         let printer = Printer::new(self.output.format, report, self.every.is_some());
         // Only a state needs to know its files.
         let knows_files = is_stream && (state.is_some() || saved.is_some());
@@ -152,6 +152,6 @@ impl FitArgs {
         let saved = state.map_or(Ok(()), |state| {
             fit.clone().remembering(&self.files)?.save(state.path())
         });
-        printer.finish(&View::new(&fit, &self.output)?, saved)
+        printer.finish(&self.output.view(&fit)?, saved)
     }
 }

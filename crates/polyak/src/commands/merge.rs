@@ -8,7 +8,7 @@ use polyak_regress::{Fit, merge};
 use crate::args::OutputArgs;
 use crate::destination::Destination;
 use crate::failure::Result;
-use crate::output::{Printer, View};
+use crate::output::Printer;
 
 const EXAMPLES: &str = "\
 Example:
@@ -35,13 +35,13 @@ pub(crate) struct MergeArgs {
 impl MergeArgs {
     pub(crate) fn run(self) -> Result<()> {
         let state = Destination::check("--save", self.save.as_deref(), &self.shards)?;
-        let report = self.output.report(self.shards.iter().chain(&self.save))?;
+        let report = self.output.report(&[], &self.shards, self.save.as_ref())?;
         let shards = self
             .shards
             .iter()
             .map(|path| Ok((path.to_string_lossy(), Fit::load(path)?)));
         let fit = merge(&shards.collect::<Result<Vec<_>>>()?)?;
-        let view = View::new(&fit, &self.output)?;
+        let view = self.output.view(&fit)?;
         let saved = state.map_or(Ok(()), |state| fit.save(state.path()));
         Printer::new(self.output.format, report, false).finish(&view, saved)
     }

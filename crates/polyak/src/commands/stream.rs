@@ -14,7 +14,7 @@ use crate::console;
 use crate::destination::Destination;
 use crate::failure::{Failure, Result, Saved};
 use crate::interrupt::Interrupt;
-use crate::output::{Printer, View};
+use crate::output::Printer;
 use crate::progress::Bar;
 
 pub(super) enum Rows<'a> {
@@ -178,7 +178,7 @@ impl<'a> Run<'a> {
 
     fn print_so_far(&mut self) -> Result<()> {
         match self.stream.result() {
-            Ok(fit) => self.printer.print(&View::new(&fit, self.output)?),
+            Ok(fit) => self.printer.print(&self.output.view(&fit)?),
             Err(error) if self.stream.in_pilot() => {
                 let rows = count(self.stream.rows_used());
                 console::tell("note", format!("no result yet after {rows} rows: {error}"));
@@ -192,7 +192,7 @@ impl<'a> Run<'a> {
         match self.stream.result() {
             Ok(fit) => {
                 let saved = self.save();
-                self.printer.finish(&View::new(&fit, self.output)?, saved)
+                self.printer.finish(&self.output.view(&fit)?, saved)
             }
             Err(error) => {
                 // More rows may mend a pilot that cannot be fitted yet, so it is worth keeping.

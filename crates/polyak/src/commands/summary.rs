@@ -8,7 +8,7 @@ use polyak_regress::Fit;
 use crate::args::values::List;
 use crate::args::{Format, OutputArgs};
 use crate::failure::{Failure, Result};
-use crate::output::{self, Printer, View};
+use crate::output::{self, Printer};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -67,7 +67,9 @@ impl SummaryArgs {
                 "--covariance and --replicas print CSV, not JSON".into(),
             ));
         }
-        let report = self.output.report([&self.state])?;
+        let report = self
+            .output
+            .report(&[], std::slice::from_ref(&self.state), None)?;
         let fit = Fit::load(&self.state)?;
         if self.covariance {
             return output::print_covariance(&fit);
@@ -75,7 +77,7 @@ impl SummaryArgs {
         if self.replicas {
             return output::print_replicas(&fit);
         }
-        let mut view = View::new(&fit, &self.output)?;
+        let mut view = self.output.view(&fit)?;
         if self.simultaneous {
             view.make_simultaneous()?;
         }

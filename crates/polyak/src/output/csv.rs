@@ -2,10 +2,10 @@
 
 use std::io::{self, Write};
 
+use polyak_present::View;
 use polyak_regress::{Fit, JointTest, Term};
 use polyak_report::{Cell, CsvWriter};
 
-use super::View;
 use crate::console;
 use crate::failure::Result;
 
@@ -23,13 +23,13 @@ pub(super) fn write(
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let mut csv = CsvWriter::new(out);
-    let test_columns = if view.tests.is_empty() {
+    let test_columns = if view.tests().is_empty() {
         &[][..]
     } else {
         &TEST_COLUMNS
     };
     if with_header {
-        tell_event(view.fit);
+        tell_event(view.fit());
         let estimate = view.estimate_heading().replace(' ', "_");
         let columns = ["name", &estimate, "std_error", "lower", "upper", "p_value"];
         csv.row(
@@ -43,14 +43,14 @@ pub(super) fn write(
     let terms = view.shown_terms();
     let terms = terms
         .iter()
-        .chain(&view.estimates)
+        .chain(view.estimates())
         .map(|term| (&term.name, term_values(term, test_columns.len())));
     for (name, values) in terms.chain(
-        view.tests
+        view.tests()
             .iter()
             .map(|(name, test)| (name, test_values(test))),
     ) {
-        let rows_used = is_series.then(|| Cell::from(view.fit.rows_used()));
+        let rows_used = is_series.then(|| Cell::from(view.fit().rows_used()));
         csv.row(
             rows_used
                 .into_iter()

@@ -2,10 +2,9 @@
 
 use std::io::{self, Write};
 
+use polyak_present::View;
 use polyak_regress::{JointTest, Term, Warning};
 use serde::Serialize;
-
-use super::View;
 
 #[derive(Serialize)]
 struct Record<'a> {
@@ -44,7 +43,8 @@ struct Dropped<'a> {
 }
 
 pub(super) fn write(view: &View, on_one_line: bool, out: &mut dyn Write) -> io::Result<()> {
-    let (fit, options) = (view.fit, view.fit.options());
+    let (fit, options) = (view.fit(), view.fit().options());
+    let (level, kind) = view.intervals();
     let record = Record {
         formula: options.formula().to_string(),
         family: options.family().to_string(),
@@ -67,14 +67,14 @@ pub(super) fn write(view: &View, on_one_line: bool, out: &mut dyn Write) -> io::
             .collect(),
         replicas: fit.replica_count(),
         seed: options.seed(),
-        level: view.level,
-        interval: view.kind.to_string(),
-        simultaneous: view.simultaneous,
+        level,
+        interval: kind.to_string(),
+        simultaneous: view.is_simultaneous(),
         gap: fit.gap(),
-        terms: &view.terms,
-        ratios: view.ratio_name.map(|_| view.shown_terms()),
-        estimates: &view.estimates,
-        tests: view.tests.iter().map(|(_, test)| test).collect(),
+        terms: view.terms(),
+        ratios: view.ratios(),
+        estimates: view.estimates(),
+        tests: view.tests().iter().map(|(_, test)| test).collect(),
         warnings: fit.warnings(),
     };
     let text = if on_one_line {

@@ -1,16 +1,16 @@
 //! Sending results to standard output, standard error and the report.
 
+use polyak_present::View;
 use polyak_regress::WarningCode;
 
-use super::{View, csv, json, page, text};
+use super::{Report, csv, json};
 use crate::args::Format;
 use crate::console;
-use crate::destination::Destination;
 use crate::failure::{Result, Saved};
 
 pub(crate) struct Printer {
     format: Format,
-    report: Option<Destination>,
+    report: Option<Report>,
     /// Results come one after another, under `--every`.
     is_series: bool,
     /// The rows used and dropped by the result printed last.
@@ -19,7 +19,7 @@ pub(crate) struct Printer {
 }
 
 impl Printer {
-    pub(crate) fn new(format: Format, report: Option<Destination>, is_series: bool) -> Self {
+    pub(crate) fn new(format: Format, report: Option<Report>, is_series: bool) -> Self {
         Self {
             format,
             report,
@@ -31,7 +31,7 @@ impl Printer {
 
     /// Prints a result, unless it is the one printed last, and then the warnings that are new.
     pub(crate) fn print(&mut self, view: &View) -> Result<()> {
-        let rows = (view.fit.rows_used(), view.fit.rows_dropped());
+        let rows = (view.fit().rows_used(), view.fit().rows_dropped());
         let earlier = self.printed.replace(rows);
         if earlier == Some(rows) {
             return Ok(());
@@ -41,12 +41,12 @@ impl Printer {
                 out,
                 "{}{}",
                 if earlier.is_some() { "\n" } else { "" },
-                text::render(view)
+                view.to_text()
             ),
             Format::Json => json::write(view, self.is_series, out),
             Format::Csv => csv::write(view, self.is_series, earlier.is_none(), out),
         });
-        for warning in view.fit.warnings() {
+        for warning in view.fit().warnings() {
             // A series repeats a finding with new numbers, while each notice has words of its own.
             let subject = match warning.code {
                 WarningCode::Reading => (warning.code, vec![warning.message.clone()]),
@@ -66,7 +66,7 @@ impl Printer {
         let reported = self
             .report
             .as_ref()
-            .map_or(Ok(()), |report| report.write(&page::render(view)));
+            .map_or(Ok(()), |report| report.write(view));
         let printed = self.print(view);
         saved?;
         reported.and(printed)

@@ -176,7 +176,15 @@ fn plain_is_the_mean_of_the_iterates() {
 #[test]
 fn help_has_examples_and_completions_know_the_flags() {
     let folder = Folder::with_rows(0);
-    for command in ["", "fit", "summary", "predict", "merge", "completions"] {
+    for command in [
+        "",
+        "fit",
+        "summary",
+        "predict",
+        "table",
+        "merge",
+        "completions",
+    ] {
         assert!(
             folder
                 .stdout(&format!("{command} --help"))

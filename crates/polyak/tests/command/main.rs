@@ -13,3 +13,4 @@ mod safety;
 mod signals;
 mod states;
 mod support;
+mod tables;

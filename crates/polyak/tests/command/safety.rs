@@ -25,7 +25,13 @@ fn the_report_is_whole_and_shows_a_level_named_script_as_text() {
         assert!(section(id).contains(">g&lt;script&gt;<"), "{id}");
         assert_eq!(section(id).matches("<figure>").count(), figures, "{id}");
     }
-    assert!(section("coefficients").contains("Warning (collinear)"));
+    for words in [
+        "Warning (collinear)",
+        "<dt>Baselines</dt><dd>g = a</dd>",
+        "<dt>Files</dt><dd>&lt;b&gt;.csv</dd>",
+    ] {
+        assert!(section("coefficients").contains(words), "{words}");
+    }
 
     let command = section("command")
         .split_once("<pre>polyak ")

@@ -3,20 +3,30 @@
 use polyak_regress::{Term, TestKind, WarningCode};
 use polyak_report::{Cell, Coefficient, CoefficientTable, Table, number};
 
-use super::View;
+use crate::View;
+use crate::facts::facts;
 
-pub(super) fn render(view: &View) -> String {
-    let table = view
-        .facts()
-        .into_iter()
-        .fold(coefficients(view), |table, (name, value)| {
-            table.fact(name, value)
-        });
-    let answers = answers(view).map(|answer| format!("\n{}", answer.to_text()));
-    [table.to_text()].into_iter().chain(answers).collect()
+impl View<'_> {
+    /// The terms, the facts about the fit, and any answers, for a terminal. The warnings are left
+    /// to the caller.
+    pub fn to_text(&self) -> String {
+        whole(self).to_text()
+    }
+
+    /// The same and the warnings, to be written as text or for a notebook.
+    pub fn summary(&self) -> CoefficientTable {
+        let warnings = self.warnings().into_iter().map(|it| it.message);
+        warnings.fold(whole(self), CoefficientTable::warning)
+    }
 }
 
-pub(super) fn coefficients(view: &View) -> CoefficientTable {
+fn whole(view: &View) -> CoefficientTable {
+    let add = |table: CoefficientTable, (name, value)| table.fact(name, value);
+    let table = facts(view).into_iter().fold(coefficients(view), add);
+    answers(view).fold(table, CoefficientTable::followed_by)
+}
+
+pub(crate) fn coefficients(view: &View) -> CoefficientTable {
     let table = CoefficientTable::new(view.fit.title(), view.level)
         .estimate_heading(view.estimate_heading());
     let has_few_degrees = view.fit.has_few_degrees(view.kind);
@@ -32,8 +42,8 @@ pub(super) fn coefficients(view: &View) -> CoefficientTable {
     rows.fold(table, CoefficientTable::term)
 }
 
-/// The tables that answer `--estimate` and `--test`, if they were given.
-pub(super) fn answers(view: &View) -> impl Iterator<Item = Table> {
+/// The tables of any expressions and tests.
+pub(crate) fn answers(view: &View) -> impl Iterator<Item = Table> {
     let estimates = (!view.estimates.is_empty()).then(|| {
         let table = CoefficientTable::new("", view.level);
         let has_few_degrees = view.fit.has_few_degrees(view.kind);
@@ -48,7 +58,7 @@ pub(super) fn answers(view: &View) -> impl Iterator<Item = Table> {
         .chain((!view.tests.is_empty()).then(|| tests(view)))
 }
 
-fn row(term: &Term, with_degrees: bool) -> Coefficient {
+pub(crate) fn row(term: &Term, with_degrees: bool) -> Coefficient {
     Coefficient::new(&term.name, term.estimate)
         .std_error(term.std_error)
         .interval(term.lower, term.upper)

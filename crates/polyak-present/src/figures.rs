@@ -3,14 +3,14 @@
 use polyak_regress::{Bootstrap, Fit, Term};
 use polyak_report::{Axis, Chart, Color, IntervalPlot, Series};
 
-use super::View;
+use crate::View;
 
 /// Three panels stand side by side.
 const PANEL: (u32, u32) = (344, 220);
 const PLOT_WIDTH: u32 = 1040;
 
 /// The intercept is on another scale than the slopes, so it is drawn only when it stands alone.
-pub(super) fn coefficient_plot(view: &View) -> Option<IntervalPlot> {
+pub(crate) fn coefficient_plot(view: &View) -> Option<IntervalPlot> {
     let mut terms = view.shown_terms();
     let hides_intercept = view.fit.design().has_intercept() && terms.len() > 1;
     terms.drain(..usize::from(hides_intercept));
@@ -32,7 +32,7 @@ pub(super) fn coefficient_plot(view: &View) -> Option<IntervalPlot> {
     (!terms.is_empty()).then(|| terms.iter().fold(plot.width(PLOT_WIDTH), add))
 }
 
-pub(super) fn path(fit: &Fit, index: usize, term: &Term) -> Chart {
+pub(crate) fn path(fit: &Fit, index: usize, term: &Term) -> Chart {
     let points = fit.path().iter().map(|point| {
         (
             point.rows as f64,
@@ -57,7 +57,7 @@ pub(super) fn path(fit: &Fit, index: usize, term: &Term) -> Chart {
     last.into_iter().fold(chart, Chart::with)
 }
 
-pub(super) fn histogram(bootstrap: &Bootstrap, index: usize, term: &Term) -> Chart {
+pub(crate) fn histogram(bootstrap: &Bootstrap, index: usize, term: &Term) -> Chart {
     let values: Vec<f64> = bootstrap
         .replicas()
         .chunks_exact(bootstrap.dim())

@@ -1,19 +1,55 @@
-//! `--report`: the page and its words.
+//! The HTML report and its words.
 
 use polyak_regress::Term;
 use polyak_report::{Chart, Mark, Page, Section, number};
 
-use super::{View, figures, text};
+use crate::{View, facts, figures, text};
 
 /// More small charts than this would make a page that is slow to open and of no use to read.
 const MOST_PANELS: usize = 200;
 
-pub(super) fn render(view: &View) -> String {
+/// Where a report's numbers came from, which a fit does not know.
+#[derive(Debug, Clone, Default)]
+#[must_use]
+pub struct Origin {
+    files: Vec<String>,
+    states: Vec<String>,
+    command: Option<String>,
+}
+
+impl Origin {
+    /// Names the files whose rows were fitted.
+    pub fn files(self, files: impl IntoIterator<Item = String>) -> Self {
+        let files = files.into_iter().collect();
+        Self { files, ..self }
+    }
+
+    /// Names the saved fits that were read.
+    pub fn states(self, states: impl IntoIterator<Item = String>) -> Self {
+        let states = states.into_iter().collect();
+        Self { states, ..self }
+    }
+
+    /// Gives the command that repeats the fit.
+    pub fn command(self, command: String) -> Self {
+        let command = Some(command);
+        Self { command, ..self }
+    }
+}
+
+impl View<'_> {
+    /// One self-contained page, with the tables and the figures.
+    pub fn to_page(&self, origin: &Origin) -> String {
+        render(self, origin)
+    }
+}
+
+fn render(view: &View, origin: &Origin) -> String {
     let title = view.fit.title();
     let (model, formula) = title.split_once(": ").unwrap_or((&title, ""));
     let sections = [
-        Some(table(view)),
-        Some(command()),
+        Some(table(view, origin)),
+        origin.command.as_deref().map(command),
         plot(view),
         Some(paths(view)),
         replicas(view),
@@ -25,15 +61,22 @@ pub(super) fn render(view: &View) -> String {
         .to_html()
 }
 
-fn table(view: &View) -> Section {
+fn table(view: &View, origin: &Origin) -> Section {
     let mut section = Section::new("Coefficients").id("coefficients");
-    for warning in view.fit.warnings() {
+    for warning in view.warnings() {
         section = section.note(
             Mark::Warning,
             format!("Warning ({}): {}", warning.code, warning.message),
         );
     }
-    let mut facts = view.facts();
+    let mut facts = facts::facts(view);
+    for (name, list) in [
+        ("Baselines", &facts::baselines(view.fit)),
+        ("Files", &origin.files),
+        ("Saved fits", &origin.states),
+    ] {
+        facts.extend((!list.is_empty()).then(|| (name, list.join(", "))));
+    }
     facts.push(("Seed", view.fit.options().seed().to_string()));
     if view.fit.warnings().is_empty() {
         facts.push(("Warnings", "none".into()));
@@ -111,13 +154,7 @@ fn panels(section: Section, view: &View, draw: impl Fn(usize, &Term) -> Chart) -
     }
 }
 
-fn command() -> Section {
-    let arguments = std::env::args_os()
-        .skip(1)
-        .map(|argument| argument.to_string_lossy().into_owned());
-    let words: Vec<String> = ["polyak".to_owned()].into_iter().chain(arguments).collect();
-    // Quoting fails only on a NUL byte, which no argument can hold.
-    let command = shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default();
+fn command(command: &str) -> Section {
     let summary = format!(
         "With the same input, polyak {} repeats these numbers.",
         env!("CARGO_PKG_VERSION")
