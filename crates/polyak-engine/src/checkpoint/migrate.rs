@@ -64,5 +64,7 @@ fn kernel(damped: bool, single_precision: bool, waiting: v1::Waiting) -> v2::Dri
         waiting: steps.collect(),
         x: Floats(waiting.x),
         u: Floats(waiting.u),
+        thinned: false,
+        lap: None,
     })
 }

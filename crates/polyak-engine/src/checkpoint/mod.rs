@@ -21,7 +21,7 @@ use polyak_schedule::{Averaging, Schedule};
 
 use crate::checks::Checks;
 use crate::clock::{Clock, Time};
-use crate::kernel::WaitingRows;
+use crate::kernel::{OpenLap, WaitingRows};
 use crate::optimizer::Rule;
 use crate::paths::Paths;
 use crate::run::Run;
@@ -32,7 +32,7 @@ use crate::{Error, Multipliers, Optimizer, StepRule};
 ///
 /// It holds every path's iterate, sum and optimiser state, what the checks and the other intervals
 /// have gathered, and from a [`LinearSgd`](crate::LinearSgd) the rows that
-/// the replicas have yet to take: up to three, or a few thousand in single precision. The `serde`
+/// the replicas have yet to take: three at most. The `serde`
 /// feature serialises it, unless its weight law is your own, and the `save` feature writes it to a
 /// file. Either way, what one release wrote opens in every later one.
 #[derive(Debug, Clone)]
@@ -55,7 +55,10 @@ pub(crate) enum Driver {
 #[derive(Debug, Clone)]
 pub(crate) struct KernelState {
     pub(crate) damped: bool,
+    pub(crate) thinned: bool,
     pub(crate) single_precision: bool,
+    /// Release 0.1 had single precision without laps.
+    pub(crate) lap: Option<OpenLap>,
     pub(crate) waiting: WaitingRows,
 }
 

@@ -11,7 +11,7 @@ use crate::checks::{Checks, GradientSums, History, Keys, LEVELS, Milestone, Snap
 use crate::clock::Time;
 use crate::dependent::{BlockSums, Dependence, sample_number};
 use crate::error::all_bounded;
-use crate::kernel::{Step, WaitingRows};
+use crate::kernel::{OpenLap, Step, WaitingRows};
 use crate::named::Floats;
 use crate::optimizer::{Custom, Rule};
 use crate::paths::Paths;
@@ -55,7 +55,7 @@ impl TryFrom<v2::Checkpoint> for Checkpoint {
                 let next_sample = sample_number(averaging, time.steps.saturating_add(1));
                 Driver::Oracle(Box::new(oracle(*saved, &paths, next_sample)?))
             }
-            v2::Driver::Kernel(saved) => Driver::Kernel(kernel(saved, paths.dim)?),
+            v2::Driver::Kernel(saved) => Driver::Kernel(kernel(saved, &paths)?),
         };
         Ok(Self {
             time,
@@ -80,7 +80,21 @@ fn paths(dim: usize, iterates: Vec<f64>, sums: Vec<f64>) -> Result<Paths, Error>
     })
 }
 
-fn kernel(saved: v2::Kernel, dim: usize) -> Result<KernelState, Error> {
+fn kernel(saved: v2::Kernel, all: &Paths) -> Result<KernelState, Error> {
+    let dim = all.dim;
+    let lap = saved.lap.map(|it| {
+        let finite = all_bounded(&it.origin.0) && it.weight.is_finite();
+        intact(finite, "its paths are damaged")?;
+        Ok::<_, Error>(OpenLap {
+            origin: sized(it.origin, dim)?,
+            distances: paths(
+                dim,
+                sized(it.distances, all.iterates.len() - dim)?,
+                it.sums.0,
+            )?,
+            weight: it.weight,
+        })
+    });
     let steps = saved.waiting.iter().map(|step| Step {
         size: step.size,
         averaging_weight: step.averaging_weight,
@@ -96,11 +110,13 @@ fn kernel(saved: v2::Kernel, dim: usize) -> Result<KernelState, Error> {
         x: saved.x.0,
         u: saved.u.0,
     };
-    let fit = waiting.fit(dim, saved.single_precision);
+    let fit = waiting.fit(dim, saved.single_precision && lap.is_none());
     intact(fit, "its waiting rows are damaged")?;
     Ok(KernelState {
         damped: saved.damped,
+        thinned: saved.thinned,
         single_precision: saved.single_precision,
+        lap: lap.transpose()?,
         waiting,
     })
 }

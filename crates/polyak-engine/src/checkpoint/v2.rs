@@ -8,7 +8,14 @@ use serde::{Deserialize, Serialize};
 use crate::named::Floats;
 
 /// The required features that this release knows.
-pub(super) const FEATURES: &[&str] = &["chain", "optimizer", "dependent", "other-intervals"];
+pub(super) const FEATURES: &[&str] = &[
+    "chain",
+    "optimizer",
+    "dependent",
+    "other-intervals",
+    "lap",
+    "thinned",
+];
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Checkpoint {
@@ -29,21 +36,24 @@ pub(super) struct Checkpoint {
 impl Checkpoint {
     /// The features that a reader of this checkpoint must know.
     pub(super) fn required(&self) -> Vec<&'static str> {
-        let Driver::Oracle(oracle) = &self.driver else {
-            return Vec::new();
+        let used = match &self.driver {
+            Driver::Oracle(oracle) => vec![
+                ("chain", oracle.chain.is_some()),
+                ("optimizer", oracle.optimizer.is_some()),
+                ("dependent", oracle.dependence.is_some()),
+                (
+                    "other-intervals",
+                    oracle.random_scaling.is_some()
+                        || oracle.batch_means.is_some()
+                        || oracle.plug_in.is_some(),
+                ),
+            ],
+            Driver::Kernel(kernel) => {
+                vec![("lap", kernel.lap.is_some()), ("thinned", kernel.thinned)]
+            }
         };
-        let used = [
-            oracle.chain.is_some(),
-            oracle.optimizer.is_some(),
-            oracle.dependence.is_some(),
-            oracle.random_scaling.is_some()
-                || oracle.batch_means.is_some()
-                || oracle.plug_in.is_some(),
-        ];
-        let features = FEATURES.iter().zip(used);
-        features
-            .filter_map(|(name, used)| used.then_some(*name))
-            .collect()
+        let used = used.into_iter().filter(|(_, used)| *used);
+        used.map(|(name, _)| name).collect()
     }
 }
 
@@ -86,6 +96,19 @@ pub(super) struct Kernel {
     pub(super) waiting: Vec<Step>,
     pub(super) x: Floats,
     pub(super) u: Floats,
+    #[serde(default)]
+    pub(super) thinned: bool,
+    pub(super) lap: Option<Lap>,
+}
+
+/// What the replicas have done in single precision since they stood at `iterates` and `sums`.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Lap {
+    pub(super) origin: Floats,
+    /// From the origin, as are the sums.
+    pub(super) distances: Floats,
+    pub(super) sums: Floats,
+    pub(super) weight: f64,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -60,6 +60,13 @@ fn kernel(state: &KernelState) -> v2::Kernel {
         waiting: steps.collect(),
         x: floats(&state.waiting.x),
         u: floats(&state.waiting.u),
+        thinned: state.thinned,
+        lap: state.lap.as_ref().map(|it| v2::Lap {
+            origin: floats(&it.origin),
+            distances: floats(&it.distances.iterates),
+            sums: floats(&it.distances.sums),
+            weight: it.weight,
+        }),
     }
 }
 

@@ -55,22 +55,42 @@ impl GradientSums {
         Self { open, windows }
     }
 
-    /// Whether to add the gradient of the `kept`-th step after the burn-in.
+    /// How many steps, from the `kept`-th after the burn-in on, have gradients not to be added.
     #[inline]
-    pub(super) fn watches(kept: u64) -> bool {
-        kept.checked_sub(1).is_some_and(|before| {
-            let spacing = ((1 << (before | 1).ilog2()) / WATCHED).max(LONGEST);
-            before & (spacing - 1) < LONGEST
-        })
+    pub(crate) fn unwatched(kept: u64) -> u64 {
+        let Some(before) = kept.checked_sub(1) else {
+            return 1;
+        };
+        if before < 2 * WATCHED * LONGEST {
+            return 0;
+        }
+        let spacing = (1 << before.ilog2()) / WATCHED;
+        match before & (spacing - 1) {
+            0..LONGEST => 0,
+            place => spacing - place,
+        }
     }
 
-    #[inline]
-    pub(super) fn add(&mut self, kept: u64, new_key: bool, slope: f64, direction: &[f64]) {
+    /// Adds the main path's gradient at the `kept`-th step, which is `slope`·`direction`.
+    pub(crate) fn add(&mut self, kept: u64, new_key: bool, slope: f64, direction: &[f64]) {
+        // With the length known, the compiler unrolls the short loops that would otherwise dominate.
+        match direction.len() {
+            1 => self.add_inline(kept, new_key, slope, &direction[..1]),
+            2 => self.add_inline(kept, new_key, slope, &direction[..2]),
+            3 => self.add_inline(kept, new_key, slope, &direction[..3]),
+            4 => self.add_inline(kept, new_key, slope, &direction[..4]),
+            5 => self.add_inline(kept, new_key, slope, &direction[..5]),
+            _ => self.add_inline(kept, new_key, slope, direction),
+        }
+    }
+
+    #[inline(always)]
+    fn add_inline(&mut self, kept: u64, new_key: bool, slope: f64, direction: &[f64]) {
         let (dim, window) = (direction.len(), &mut self.windows[1]);
         window.new_keys += u64::from(new_key);
         window.counts[0] += 1;
-        let open = &mut self.open[dim..2 * dim];
-        for ((along, open), square) in direction.iter().zip(open).zip(&mut window.powers[1]) {
+        let (open, squares) = (&mut self.open[dim..2 * dim], &mut window.powers[1][..dim]);
+        for ((along, open), square) in direction.iter().zip(open).zip(squares) {
             let gradient = slope * along;
             *open += gradient;
             *square += gradient * gradient;
@@ -80,6 +100,7 @@ impl GradientSums {
         }
     }
 
+    #[inline(always)]
     fn finish_stretches(&mut self, kept: u64, dim: usize) {
         let Window { counts, powers, .. } = &mut self.windows[1];
         for level in (1..LEVELS).take_while(|&level| kept.is_multiple_of(length(level))) {

@@ -32,7 +32,7 @@ impl Keys {
 
     /// Notes the next sample's key, and tells whether it differs from the one before.
     #[inline]
-    pub(super) fn note(&mut self, key: u64) -> bool {
+    pub(crate) fn note(&mut self, key: u64) -> bool {
         if self.latest.replace(key) == Some(key) {
             self.adjacent = true;
             return false;

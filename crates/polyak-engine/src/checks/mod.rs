@@ -52,22 +52,6 @@ impl Checks {
         }
     }
 
-    /// Notes a step's key, and its gradient on the main path, which is `slope()`·`direction`.
-    /// `kept` counts the steps after the burn-in, this one included.
-    #[inline]
-    pub(crate) fn observe(
-        &mut self,
-        kept: u64,
-        key: u64,
-        slope: impl FnOnce() -> f64,
-        direction: &[f64],
-    ) {
-        let new_key = self.keys.note(key);
-        if GradientSums::watches(kept) {
-            self.gradients.add(kept, new_key, slope(), direction);
-        }
-    }
-
     /// Whether the paths are to be [recorded](Self::record) after so many `kept` steps.
     #[inline]
     pub(crate) fn is_milestone(kept: u64) -> bool {

@@ -6,13 +6,15 @@ use super::recursion::may_overshoot;
 use super::rows::ScheduledRows;
 use crate::paths::Paths;
 
-/// The main path, the rows for it to take, and the list to which their predictors are appended.
+/// The main path, the rows for it to take, and what it meets at each of them.
 pub(super) struct MainPath<'a> {
     pub(super) loss: &'a (dyn LinearLoss + Sync),
     pub(super) damped: bool,
     pub(super) path: &'a mut Paths,
     pub(super) batch: ScheduledRows<'a>,
-    pub(super) predictors: &'a mut Vec<f64>,
+    pub(super) predictors: &'a mut [f64],
+    /// The gradient's multiple of u: a·g − c.
+    pub(super) slopes: &'a mut [f64],
 }
 
 impl pulp::WithSimd for MainPath<'_> {
@@ -36,6 +38,7 @@ impl MainPath<'_> {
             path,
             batch,
             predictors,
+            slopes,
             ..
         } = self;
         let built_in = loss.built_in();
@@ -43,10 +46,12 @@ impl MainPath<'_> {
             .x
             .chunks_exact(batch.dim)
             .zip(batch.u.chunks_exact(batch.dim));
-        for (step, (x, u)) in batch.steps.iter().zip(rows) {
+        let met = predictors.iter_mut().zip(slopes);
+        for ((step, (x, u)), (predictor, slope)) in batch.steps.iter().zip(rows).zip(met) {
             let z = dot(x, &path.iterates) + step.offset;
-            predictors.push(z);
-            let mut length = step.size * (step.prior_weight * loss.slope(z, step.y) - step.centre);
+            *predictor = z;
+            *slope = step.prior_weight * loss.slope(z, step.y) - step.centre;
+            let mut length = step.size * *slope;
             let gain = if damped {
                 step.size * step.prior_weight * dot(x, u)
             } else {
@@ -65,7 +70,7 @@ impl MainPath<'_> {
 
 /// Sums in a fixed order that every instruction set can vectorise.
 #[inline(always)]
-fn dot(a: &[f64], b: &[f64]) -> f64 {
+pub(super) fn dot(a: &[f64], b: &[f64]) -> f64 {
     let (mut sums, a, b) = lane_sums::<16>(a, b);
     let (short, a, b) = lane_sums::<4>(a, b);
     for lane in 0..4 {

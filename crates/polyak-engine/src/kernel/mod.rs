@@ -9,15 +9,19 @@
 //! | group | rows | four, applied in one pass over a tile |
 //! | slab | groups | a few hundred rows, interleaved once for all panels |
 //! | round | slabs | four: the rows in the cache at one time |
+//! | lap | rows | 2048, in single precision: the rows measured from one origin |
 //!
 //! `docs/architecture.md` draws them. The update is written twice here. `main_path` spreads one
 //! path's coordinates over the lanes, and `panel` spreads the replicas. Property tests hold both to
 //! [`Sgd`](crate::Sgd).
 
 mod instructions;
+mod lap;
+mod lengths;
 mod main_path;
 mod panel;
 mod parallel;
+mod pass;
 mod real;
 mod recursion;
 mod replicas;
@@ -30,6 +34,7 @@ use polyak_oracle::{LinearLoss, Loss};
 use polyak_schedule::Schedule;
 
 pub use instructions::InstructionSet;
+pub(crate) use lap::OpenLap;
 use main_path::MainPath;
 use recursion::Recursion;
 use replicas::Replicas;
@@ -38,7 +43,7 @@ use rows::ScheduledRows;
 pub(crate) use rows::{Step, WaitingRows};
 
 use crate::checkpoint::{Driver, KernelState};
-use crate::checks::Checks;
+use crate::checks::{Checks, GradientSums};
 use crate::clock::Time;
 use crate::error::all_bounded;
 use crate::paths::Paths;
@@ -63,6 +68,8 @@ pub struct LinearSgd<S, L = Loss> {
     run: Run<S>,
     replicas: Replicas,
     predictors: Vec<f64>,
+    /// The main path's a·g − c for each row of the latest batch.
+    slopes: Vec<f64>,
     diverged: bool,
 }
 
@@ -75,7 +82,7 @@ impl<S: Schedule, L: LinearLoss + Sync> LinearSgd<S, L> {
     pub fn new(loss: L, dim: usize, settings: Settings<S>) -> Result<Self, Error> {
         let (run, methods) = settings.begin(dim)?;
         match methods.any() {
-            None => Ok(Self::assemble(loss, run, WaitingRows::default())),
+            None => Ok(Self::assemble(loss, run, WaitingRows::default(), None)),
             Some(what) => Err(Error::Unavailable {
                 what,
                 why: "LinearSgd does not take it: use Sgd with a LinearModel",
@@ -89,27 +96,31 @@ impl<S: Schedule, L: LinearLoss + Sync> LinearSgd<S, L> {
     /// If the checkpoint comes from another schedule, or from an `Sgd`.
     pub fn resume(loss: L, schedule: S, checkpoint: Checkpoint) -> Result<Self, Error> {
         let (run, driver) = checkpoint.open(schedule)?;
-        let Driver::Kernel(KernelState {
-            damped,
-            single_precision,
-            waiting,
-        }) = driver
-        else {
+        let Driver::Kernel(state) = driver else {
             return Err(Error::Checkpoint("it was made by Sgd"));
         };
-        let run = Self {
-            damped,
-            ..Self::assemble(loss, run, waiting)
+        let mut sgd = Self {
+            damped: state.damped,
+            thinned: state.thinned,
+            ..Self::assemble(loss, run, state.waiting, state.lap)
         };
-        Ok(if single_precision {
-            run.single_precision()
+        sgd.replicas.take_waiting(Recursion {
+            loss: &sgd.loss,
+            damped: sgd.damped,
+            thinned: sgd.thinned,
+            multipliers: &sgd.run.multipliers,
+            instructions: sgd.instructions,
+        });
+        sgd.note_divergence();
+        Ok(if state.single_precision {
+            sgd.single_precision()
         } else {
-            run
+            sgd
         })
     }
 
-    fn assemble(loss: L, mut run: Run<S>, waiting: WaitingRows) -> Self {
-        let replicas = Replicas::new(&run.paths.split_off_replicas(), waiting);
+    fn assemble(loss: L, mut run: Run<S>, waiting: WaitingRows, lap: Option<OpenLap>) -> Self {
+        let replicas = Replicas::new(&run.paths.split_off_replicas(), waiting, lap);
         let instructions = InstructionSet::best();
         Self {
             loss,
@@ -119,6 +130,7 @@ impl<S: Schedule, L: LinearLoss + Sync> LinearSgd<S, L> {
             run,
             replicas,
             predictors: Vec::new(),
+            slopes: Vec::new(),
             diverged: false,
         }
     }
@@ -133,15 +145,17 @@ impl<S: Schedule, L: LinearLoss + Sync> LinearSgd<S, L> {
         }
     }
 
-    /// Takes the replicas' steps in `f32`, nearly twice as fast. The main path and the replicas'
-    /// long sums stay in `f64`.
+    /// Takes the replicas' steps in `f32`, about twice as fast. They are measured from a recent
+    /// iterate of the main path, which stays in `f64`, as do their long sums. A loss that gives
+    /// its [slope's series](LinearLoss::slope_series) gains more.
     ///
-    /// Seven digits are enough where the columns are standardised and not nearly collinear, and the
-    /// paths are distances from a fit whose predictors go in as [offsets](Rows::offsets). The
-    /// replicas then take up to a few thousand rows at a time, so their divergence shows that late.
+    /// Seven digits are enough where the columns are standardised and not nearly collinear. From a
+    /// row with a number beyond 10¹², or a residual below 10⁻²⁴, the run goes on in `f64`.
     #[must_use]
     pub fn single_precision(mut self) -> Self {
-        self.replicas.use_single_precision();
+        if !self.replicas.is_single_precision() {
+            self.replicas.begin_lap(&self.run.paths.iterates);
+        }
         self
     }
 
@@ -183,17 +197,26 @@ impl<S: Schedule, L: LinearLoss + Sync> LinearSgd<S, L> {
             x: rows.x,
             u: rows.directions.unwrap_or(rows.x),
         };
-        self.predictors.clear();
+        self.predictors.resize(steps.len(), 0.0);
+        self.slopes.resize(steps.len(), 0.0);
+        let mut done = 0;
         for time in stops {
-            let count = time.steps - self.steps();
-            self.advance_to(time, batch.part(self.predictors.len(), count as usize));
+            let count = (time.steps - self.steps()) as usize;
+            self.advance_to(time, batch.part(done, count), done);
+            done += count;
         }
-        self.diverged = !all_bounded(&self.run.paths.iterates) || !self.replicas.all_bounded();
+        self.note_divergence();
         self.require_converging()
     }
 
-    /// Steps through `batch`, which ends at `time` and passes no milestone of the checks before it.
-    fn advance_to(&mut self, time: Time, batch: ScheduledRows<'_>) {
+    fn note_divergence(&mut self) {
+        self.diverged =
+            !all_bounded(&self.run.paths.iterates) || !self.replicas.all_bounded(self.instructions);
+    }
+
+    /// Steps through `batch`, which follows `done` rows of the same call. It ends at `time`, and
+    /// passes no milestone of the checks and no lap's end before it.
+    fn advance_to(&mut self, time: Time, batch: ScheduledRows<'_>, done: usize) {
         let Run {
             clock,
             multipliers,
@@ -207,21 +230,21 @@ impl<S: Schedule, L: LinearLoss + Sync> LinearSgd<S, L> {
             multipliers,
             instructions: self.instructions,
         };
-        let (done, before) = (self.predictors.len(), clock.now.steps);
-        advance(
-            recursion,
-            batch,
-            paths,
-            &mut self.replicas,
-            &mut self.predictors,
-        );
+        let (before, slopes) = (clock.now.steps, &mut self.slopes[done..]);
+        let met = [&mut self.predictors[done..], slopes];
+        advance(recursion, batch, paths, &mut self.replicas, met);
         clock.now = time;
+        if lap::ends_lap(time.steps) && self.replicas.is_single_precision() {
+            self.replicas.begin_lap(&paths.iterates);
+        }
         let Some(checks) = checks else { return };
         let rows = batch.steps.iter().zip(batch.u.chunks_exact(batch.dim));
-        for (index, ((step, u), &z)) in rows.zip(&self.predictors[done..]).enumerate() {
+        for (index, ((step, u), &slope)) in rows.zip(&self.slopes[done..]).enumerate() {
             let kept = (before + index as u64 + 1).saturating_sub(clock.averaging.left_out());
-            let slope = || step.prior_weight * self.loss.slope(z, step.y) - step.centre;
-            checks.observe(kept, step.key, slope, u);
+            let new_key = checks.keys.note(step.key);
+            if GradientSums::unwatched(kept) == 0 {
+                checks.gradients.add(kept, new_key, slope, u);
+            }
         }
         if Checks::is_milestone(clock.kept()) {
             checks.record(
@@ -286,10 +309,12 @@ impl<S: Schedule, L: LinearLoss + Sync> LinearSgd<S, L> {
     /// If the run has diverged.
     pub fn checkpoint(&self) -> Result<Checkpoint, Error> {
         self.require_converging()?;
-        let (replicas, waiting) = self.replicas.parts();
+        let (replicas, waiting, lap) = self.replicas.parts();
         let kernel = KernelState {
             damped: self.damped,
-            single_precision: self.replicas.is_single_precision(),
+            thinned: self.thinned,
+            single_precision: lap.is_some(),
+            lap,
             waiting,
         };
         Ok(Checkpoint::new(
@@ -307,7 +332,7 @@ impl<S: Schedule, L: LinearLoss + Sync> LinearSgd<S, L> {
         }
     }
 
-    /// The steps of `rows`, and the times at which to stop: the checks' milestones, and the end.
+    /// The steps of `rows`, and the times at which to stop: milestones, laps' ends, and the end.
     fn schedule_steps(&self, rows: &Rows<'_>) -> Result<(Vec<Step>, Vec<Time>), Error> {
         let (clock, count) = (&self.run.clock, rows.y.len());
         let (mut time, mut steps, mut stops) = (clock.now, Vec::with_capacity(count), Vec::new());
@@ -316,7 +341,10 @@ impl<S: Schedule, L: LinearLoss + Sync> LinearSgd<S, L> {
             (time, averaging_weight) = clock.after(time)?;
             steps.push(rows.step(index, time.steps, time.step, averaging_weight));
             let kept = time.steps.saturating_sub(clock.averaging.left_out());
-            if index + 1 == count || (Checks::is_milestone(kept) && self.run.checks.is_some()) {
+            if index + 1 == count
+                || (Checks::is_milestone(kept) && self.run.checks.is_some())
+                || (lap::ends_lap(time.steps) && self.replicas.is_single_precision())
+            {
                 stops.push(time);
             }
         }
@@ -330,7 +358,7 @@ fn advance(
     batch: ScheduledRows<'_>,
     path: &mut Paths,
     replicas: &mut Replicas,
-    predictors: &mut Vec<f64>,
+    [predictors, slopes]: [&mut [f64]; 2],
 ) {
     let large = replicas.is_large_work(batch.steps.len());
     let Recursion {
@@ -345,6 +373,7 @@ fn advance(
         path,
         batch,
         predictors,
+        slopes,
     };
     parallel::join(
         large,

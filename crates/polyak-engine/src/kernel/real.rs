@@ -1,6 +1,6 @@
 //! One set of operations for vectors of `f64` and of `f32`, so that the kernel is written once.
 //!
-//! All of it is forced inline. A function that is not inlined is compiled without the vector
+//! The arithmetic is forced inline. A function that is not inlined is compiled without the vector
 //! instructions, and the kernel then runs 30 times slower.
 
 use std::fmt::Debug;
@@ -9,10 +9,17 @@ use std::ops::{Index, IndexMut};
 use bytemuck::Pod;
 use pulp::Simd;
 
+/// Runs `task` in a function of its own, which is compiled once however many loops call it.
+#[inline(never)]
+pub(super) fn apart<S: Simd>(simd: S, task: impl pulp::WithSimd<Output = ()>) {
+    simd.vectorize(task);
+}
+
 /// The type in which the replicas step.
 pub(super) trait Real: Pod + Debug + Default + Send + Sync {
     /// The replicas in a tile: two vectors of the widest instruction set.
     const LANES: usize;
+    const IS_SINGLE: bool = size_of::<Self>() == size_of::<f32>();
     /// One number for each replica of a tile.
     type Lanes: Pod + Debug + Default + Send + Index<usize, Output = Self> + IndexMut<usize>;
     type On<S: Simd>: Vectors<Real = Self>;
@@ -42,6 +49,8 @@ pub(super) trait Vectors: Copy {
     fn mul_add(self, a: Self::Vector, b: Self::Vector, c: Self::Vector) -> Self::Vector;
     /// c − a·b, rounded once.
     fn negate_mul_add(self, a: Self::Vector, b: Self::Vector, c: Self::Vector) -> Self::Vector;
+    /// The greatest of the lanes.
+    fn greatest(self, a: Self::Vector) -> Self::Real;
     /// The first choice in the lanes where a < b, and the second elsewhere.
     fn if_less(self, a: Self::Vector, b: Self::Vector, choices: [Self::Vector; 2]) -> Self::Vector;
     /// For each lane of a tile's vector `part`, the choice that its bit names.
@@ -54,6 +63,16 @@ pub(super) trait Vectors: Copy {
         self.splat(Self::Real::rounded(value))
     }
 
+    /// By Horner's rule, with the constant term first among the `coefficients`.
+    #[inline(always)]
+    fn polynomial(self, coefficients: &[Self::Real; 6], a: Self::Vector) -> Self::Vector {
+        let mut value = self.splat(coefficients[5]);
+        for &coefficient in coefficients[..5].iter().rev() {
+            value = self.mul_add(value, a, self.splat(coefficient));
+        }
+        value
+    }
+
     #[inline(always)]
     fn clamp(self, a: Self::Vector, limit: f64) -> Self::Vector {
         self.min(self.max(a, self.constant(-limit)), self.constant(limit))
@@ -64,7 +83,7 @@ macro_rules! real {
     (
         $real:ident, $name:ident, $vector:ident, $bits:ident, $lanes:literal,
         { $($method:ident($($argument:ident),*) = $pulp:ident),* },
-        $splat:ident, $less:ident, $select:ident,
+        $splat:ident, $greatest:ident, $less:ident, $select:ident,
         $splat_bits:ident, $and_bits:ident, $equal_bits:ident, $mul_bits:ident
     ) => {
         #[derive(Clone, Copy)]
@@ -113,6 +132,11 @@ macro_rules! real {
             }
 
             #[inline(always)]
+            fn greatest(self, a: Self::Vector) -> $real {
+                self.0.$greatest(a)
+            }
+
+            #[inline(always)]
             fn if_less(
                 self,
                 a: Self::Vector,
@@ -156,7 +180,7 @@ real!(
         div(a, b) = div_f64s, min(a, b) = min_f64s, max(a, b) = max_f64s,
         mul_add(a, b, c) = mul_add_f64s, negate_mul_add(a, b, c) = negate_mul_add_f64s
     },
-    splat_f64s, less_than_f64s, select_f64s, splat_u64s, and_u64s, equal_u64s, mul_u64s
+    splat_f64s, reduce_max_f64s, less_than_f64s, select_f64s, splat_u64s, and_u64s, equal_u64s, mul_u64s
 );
 
 real!(
@@ -166,5 +190,5 @@ real!(
         div(a, b) = div_f32s, min(a, b) = min_f32s, max(a, b) = max_f32s,
         mul_add(a, b, c) = mul_add_f32s, negate_mul_add(a, b, c) = negate_mul_add_f32s
     },
-    splat_f32s, less_than_f32s, select_f32s, splat_u32s, and_u32s, equal_u32s, mul_u32s
+    splat_f32s, reduce_max_f32s, less_than_f32s, select_f32s, splat_u32s, and_u32s, equal_u32s, mul_u32s
 );

@@ -165,8 +165,8 @@ impl ScheduledRows<'_> {
     }
 }
 
-/// Rows that the main path has taken and the replicas have not: too few to fill a group, or in
-/// single precision a round. Holding them back makes the bits independent of the batches.
+/// Rows that the main path has taken and the replicas have not: too few to fill a group.
+/// Holding them back makes the bits independent of the batches.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct WaitingRows {
     pub(crate) steps: Vec<Step>,
@@ -200,10 +200,11 @@ impl WaitingRows {
         }
     }
 
-    /// Whether a run of this dimension and precision could have left these rows waiting.
+    /// Whether a run of this dimension could have left these rows waiting. In single precision,
+    /// release 0.1 left `thousands`.
     #[cfg(feature = "serde")]
-    pub(crate) fn fit(&self, dim: usize, single_precision: bool) -> bool {
-        (single_precision || self.len() < super::slab::GROUP_ROWS)
+    pub(crate) fn fit(&self, dim: usize, thousands: bool) -> bool {
+        (thousands || self.len() < super::slab::GROUP_ROWS)
             && [self.x.len(), self.u.len()] == [self.len() * dim; 2]
     }
 }

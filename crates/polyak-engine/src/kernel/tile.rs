@@ -3,9 +3,6 @@
 use super::real::Real;
 use crate::paths::Paths;
 
-/// The replicas in a tile as it is kept between rounds.
-pub(super) const LANES: usize = f64::LANES;
-
 /// One coordinate of a tile's replicas. A tile is `dim` of these, one after another.
 #[derive(Debug, Clone, Copy, Default)]
 #[repr(C, align(64))]
@@ -14,90 +11,59 @@ pub(super) struct Coordinate<R: Real = f64> {
     pub(super) sum: R::Lanes,
 }
 
-/// A type in which the replicas can step. Between rounds they are always kept in `f64`.
-pub(super) trait Precision: Real {
-    /// Converts `tiles` to this type, runs `round` on them, and stores the result.
-    fn with_tiles(
-        tiles: &mut [Coordinate],
-        dim: usize,
-        round: impl FnOnce(&mut [Coordinate<Self>]),
-    );
-}
-
-impl Precision for f64 {
-    fn with_tiles(tiles: &mut [Coordinate], _: usize, round: impl FnOnce(&mut [Coordinate])) {
-        round(tiles);
-    }
-}
-
-/// Two `f64` tiles make one of `f32`. Its sums start from zero and are added to the `f64` sums
-/// afterwards, so that a long run's sums keep their digits.
-impl Precision for f32 {
-    fn with_tiles(
-        tiles: &mut [Coordinate],
-        dim: usize,
-        round: impl FnOnce(&mut [Coordinate<Self>]),
-    ) {
-        let place = |tile: usize| (tile / 2 * dim, tile % 2 * LANES);
-        let mut narrow = vec![Coordinate::<f32>::default(); tiles.len().div_ceil(2 * dim) * dim];
-        for (tile, coordinates) in tiles.chunks_exact(dim).enumerate() {
-            let (start, first) = place(tile);
-            for (to, from) in narrow[start..].iter_mut().zip(coordinates) {
-                to.iterate[first..][..LANES].copy_from_slice(&from.iterate.map(f32::rounded));
-            }
-        }
-        round(&mut narrow);
-        for (tile, coordinates) in tiles.chunks_exact_mut(dim).enumerate() {
-            let (start, first) = place(tile);
-            for (from, to) in narrow[start..].iter().zip(coordinates) {
-                for lane in 0..LANES {
-                    to.iterate[lane] = from.iterate[first + lane].widened();
-                    to.sum[lane] += from.sum[first + lane].widened();
-                }
-            }
-        }
-    }
-}
-
 /// Lays `paths` out in tiles. The last path is repeated in the spare lanes, whose results go unread.
-pub(super) fn to_tiles(paths: &Paths) -> Vec<Coordinate> {
+pub(super) fn to_tiles<R: Real>(paths: &Paths) -> Vec<Coordinate<R>> {
     let (dim, count) = (paths.dim, paths.count());
     let coordinate = |index: usize| {
-        let (tile, j) = (index / dim, index % dim);
-        let gather = |values: &[f64]| {
-            std::array::from_fn(|lane| values[(tile * LANES + lane).min(count - 1) * dim + j])
-        };
-        Coordinate {
-            iterate: gather(&paths.iterates),
-            sum: gather(&paths.sums),
+        let mut coordinate = Coordinate::<R>::default();
+        for lane in 0..R::LANES {
+            let place = (index / dim * R::LANES + lane).min(count - 1) * dim + index % dim;
+            coordinate.iterate[lane] = R::rounded(paths.iterates[place]);
+            coordinate.sum[lane] = R::rounded(paths.sums[place]);
         }
+        coordinate
     };
-    (0..count.div_ceil(LANES) * dim).map(coordinate).collect()
+    let coordinates = 0..count.div_ceil(R::LANES) * dim;
+    coordinates.map(coordinate).collect()
 }
 
 /// The first `count` paths of `tiles`.
-pub(super) fn from_tiles(tiles: &[Coordinate], dim: usize, count: usize) -> Paths {
-    let gather = |part: fn(&Coordinate) -> &[f64; LANES]| {
-        let path = |b: usize| {
-            tiles[b / LANES * dim..][..dim]
-                .iter()
-                .map(move |coordinate| part(coordinate)[b % LANES])
-        };
-        (0..count).flat_map(path).collect()
-    };
+pub(super) fn from_tiles<R: Real>(tiles: &[Coordinate<R>], dim: usize, count: usize) -> Paths {
+    let [mut iterates, mut sums] = [(); 2].map(|()| Vec::with_capacity(count * dim));
+    for path in 0..count {
+        let (tile, lane) = (&tiles[path / R::LANES * dim..][..dim], path % R::LANES);
+        iterates.extend(tile.iter().map(|it| it.iterate[lane].widened()));
+        sums.extend(tile.iter().map(|it| it.sum[lane].widened()));
+    }
     Paths {
         dim,
-        iterates: gather(|coordinate| &coordinate.iterate),
-        sums: gather(|coordinate| &coordinate.sum),
+        iterates,
+        sums,
     }
 }
 
-/// Whether none of the first `count` paths has diverged.
-pub(super) fn all_bounded(tiles: &[Coordinate], dim: usize, count: usize) -> bool {
-    tiles.chunks(dim).enumerate().all(|(tile, coordinates)| {
-        let used = (count - tile * LANES).min(LANES);
-        coordinates
-            .iter()
-            .all(|coordinate| crate::error::all_bounded(&coordinate.iterate[..used]))
-    })
+/// Whether none of the first `count` paths of `tiles` has diverged.
+pub(super) struct AllBounded<'a, R: Real> {
+    pub(super) tiles: &'a [Coordinate<R>],
+    pub(super) dim: usize,
+    pub(super) count: usize,
+}
+
+impl<R: Real> pulp::WithSimd for AllBounded<'_, R> {
+    type Output = bool;
+
+    #[inline(always)]
+    fn with_simd<S: pulp::Simd>(self, _: S) -> bool {
+        let mut all = true;
+        for (tile, coordinates) in self.tiles.chunks(self.dim).enumerate() {
+            let used = self.count - tile * R::LANES;
+            for coordinate in coordinates {
+                for lane in 0..R::LANES {
+                    let bounded = crate::error::is_bounded(coordinate.iterate[lane].widened());
+                    all &= bounded | (lane >= used);
+                }
+            }
+        }
+        all
+    }
 }

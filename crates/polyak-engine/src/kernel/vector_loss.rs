@@ -5,15 +5,23 @@ use bytemuck::cast_slice_mut;
 use polyak_oracle::LinearLoss;
 
 use super::real::{Real, Vectors};
+use super::slab::Row;
+
+/// How far from its centre a [slope's series](LinearLoss::slope_series) holds.
+pub(super) const SERIES_REACH: f64 = 0.25;
 
 /// The vector form of a [`LinearLoss`].
 pub(super) trait VectorLoss: Copy {
-    /// The slope, and the stiffness if `damped`.
+    /// Whether the loss may give its slope's series.
+    const HAS_SERIES: bool = false;
+
+    /// The slope, and the stiffness if `damped`. In single precision `z` is the distance from the
+    /// origin's predictor, and the results are not used where it is within the row's series' reach.
     fn evaluate<V: Vectors>(
         self,
         simd: V,
         z: V::Vector,
-        y: V::Real,
+        row: &Row<V::Real>,
         damped: bool,
     ) -> [V::Vector; 2];
 }
@@ -23,8 +31,14 @@ pub(super) struct Squared;
 
 impl VectorLoss for Squared {
     #[inline(always)]
-    fn evaluate<V: Vectors>(self, simd: V, z: V::Vector, y: V::Real, _: bool) -> [V::Vector; 2] {
-        [simd.sub(z, simd.splat(y)), simd.constant(1.0)]
+    fn evaluate<V: Vectors>(
+        self,
+        simd: V,
+        z: V::Vector,
+        row: &Row<V::Real>,
+        _: bool,
+    ) -> [V::Vector; 2] {
+        [simd.sub(z, simd.splat(row.y)), simd.constant(1.0)]
     }
 }
 
@@ -32,11 +46,19 @@ impl VectorLoss for Squared {
 pub(super) struct Logistic;
 
 impl VectorLoss for Logistic {
+    const HAS_SERIES: bool = true;
+
     #[inline(always)]
-    fn evaluate<V: Vectors>(self, simd: V, z: V::Vector, y: V::Real, _: bool) -> [V::Vector; 2] {
-        let (event, other) = exp_as_ratio(simd, z);
+    fn evaluate<V: Vectors>(
+        self,
+        simd: V,
+        z: V::Vector,
+        row: &Row<V::Real>,
+        _: bool,
+    ) -> [V::Vector; 2] {
+        let (event, other) = exp_as_ratio(simd, whole(simd, z, row));
         let mean = simd.div(event, simd.add(event, other));
-        let slope = simd.sub(mean, simd.splat(y));
+        let slope = simd.sub(mean, simd.splat(row.y));
         let curvature = simd.negate_mul_add(mean, mean, mean);
         [slope, simd.max(curvature, simd.abs(slope))]
     }
@@ -46,11 +68,19 @@ impl VectorLoss for Logistic {
 pub(super) struct Poisson;
 
 impl VectorLoss for Poisson {
+    const HAS_SERIES: bool = true;
+
     #[inline(always)]
-    fn evaluate<V: Vectors>(self, simd: V, z: V::Vector, y: V::Real, _: bool) -> [V::Vector; 2] {
-        let (numerator, denominator) = exp_as_ratio(simd, z);
+    fn evaluate<V: Vectors>(
+        self,
+        simd: V,
+        z: V::Vector,
+        row: &Row<V::Real>,
+        _: bool,
+    ) -> [V::Vector; 2] {
+        let (numerator, denominator) = exp_as_ratio(simd, whole(simd, z, row));
         let mean = simd.div(numerator, denominator);
-        let slope = simd.sub(mean, simd.splat(y));
+        let slope = simd.sub(mean, simd.splat(row.y));
         [slope, simd.max(mean, simd.abs(slope))]
     }
 }
@@ -60,9 +90,18 @@ pub(super) struct Quantile(pub(super) f64);
 
 impl VectorLoss for Quantile {
     #[inline(always)]
-    fn evaluate<V: Vectors>(self, simd: V, z: V::Vector, y: V::Real, _: bool) -> [V::Vector; 2] {
+    fn evaluate<V: Vectors>(
+        self,
+        simd: V,
+        z: V::Vector,
+        row: &Row<V::Real>,
+        _: bool,
+    ) -> [V::Vector; 2] {
         let slopes = [simd.constant(1.0 - self.0), simd.constant(-self.0)];
-        [simd.if_less(simd.splat(y), z, slopes), simd.constant(0.0)]
+        [
+            simd.if_less(simd.splat(row.y), z, slopes),
+            simd.constant(0.0),
+        ]
     }
 }
 
@@ -71,8 +110,14 @@ pub(super) struct Huber(pub(super) f64);
 
 impl VectorLoss for Huber {
     #[inline(always)]
-    fn evaluate<V: Vectors>(self, simd: V, z: V::Vector, y: V::Real, _: bool) -> [V::Vector; 2] {
-        let residual = simd.sub(z, simd.splat(y));
+    fn evaluate<V: Vectors>(
+        self,
+        simd: V,
+        z: V::Vector,
+        row: &Row<V::Real>,
+        _: bool,
+    ) -> [V::Vector; 2] {
+        let residual = simd.sub(z, simd.splat(row.y));
         let stiffnesses = [simd.constant(0.0), simd.constant(1.0)];
         [
             simd.clamp(residual, self.0),
@@ -83,18 +128,59 @@ impl VectorLoss for Huber {
 
 /// A user's loss, lane by lane.
 impl VectorLoss for &(dyn LinearLoss + Sync) {
+    const HAS_SERIES: bool = true;
+
     #[inline(always)]
-    fn evaluate<V: Vectors>(self, _: V, z: V::Vector, y: V::Real, damped: bool) -> [V::Vector; 2] {
+    fn evaluate<V: Vectors>(
+        self,
+        _: V,
+        z: V::Vector,
+        row: &Row<V::Real>,
+        damped: bool,
+    ) -> [V::Vector; 2] {
         let (mut slopes, mut stiffnesses) = ([z], [z]);
-        for lane in cast_slice_mut::<_, V::Real>(&mut slopes) {
-            *lane = Real::rounded(self.slope(lane.widened(), y.widened()));
-        }
-        if damped {
-            for lane in cast_slice_mut::<_, V::Real>(&mut stiffnesses) {
-                *lane = Real::rounded(self.stiffness(lane.widened(), y.widened()));
-            }
-        }
+        let (slope, stiffness) = (
+            cast_slice_mut(&mut slopes),
+            cast_slice_mut(&mut stiffnesses),
+        );
+        lane_by_lane(self, row, damped, slope, stiffness);
         [slopes[0], stiffnesses[0]]
+    }
+}
+
+/// Replaces the predictors in `slopes` by the slopes there.
+#[inline(never)]
+fn lane_by_lane<R: Real>(
+    loss: &(dyn LinearLoss + Sync),
+    row: &Row<R>,
+    damped: bool,
+    slopes: &mut [R],
+    stiffnesses: &mut [R],
+) {
+    for (slope, stiffness) in slopes.iter_mut().zip(stiffnesses) {
+        if row.series.is_some() && slope.widened().abs() <= SERIES_REACH {
+            continue;
+        }
+        let (z, y) = (row.exact.origin + slope.widened(), row.exact.y);
+        let mut values = [loss.slope(z, y), 0.0];
+        if damped {
+            values[1] = loss.stiffness(z, y);
+        }
+        // A step this stiff depends only on the ratio of the two, which `f32` can still hold.
+        if R::IS_SINGLE && values[1] > 1e20 {
+            values = [values[0] / values[1] * 1e20, 1e20];
+        }
+        [*slope, *stiffness] = values.map(R::rounded);
+    }
+}
+
+/// The predictor itself, where `z` may be its distance from the origin's.
+#[inline(always)]
+fn whole<V: Vectors>(simd: V, z: V::Vector, row: &Row<V::Real>) -> V::Vector {
+    if V::Real::IS_SINGLE {
+        simd.add(z, simd.splat(row.offset))
+    } else {
+        z
     }
 }
 
@@ -107,7 +193,7 @@ impl VectorLoss for &(dyn LinearLoss + Sync) {
 fn exp_as_ratio<V: Vectors>(simd: V, z: V::Vector) -> (V::Vector, V::Vector) {
     use std::f64::consts::{LN_2, LOG2_E};
 
-    let is_double = const { size_of::<V::Real>() == size_of::<f64>() };
+    let is_double = !V::Real::IS_SINGLE;
     // Adding `rounder` rounds to a whole number, and leaves the exponent of 2ᵏ in the lowest bits.
     let (limit, rounder, ln_2_remainder) = if is_double {
         let remainder = 2.319_046_813_846_299_6e-17;

@@ -6,9 +6,7 @@ use polyak_oracle::Oracle;
 use polyak_schedule::Schedule;
 
 use super::{OracleState, Sgd};
-use crate::checks::Checks;
-use crate::clock::Time;
-use crate::error::is_bounded;
+use crate::checks::{Checks, GradientSums};
 use crate::paths::Paths;
 use crate::rivals::PlugIn;
 use crate::{Error, RunError};
@@ -24,6 +22,12 @@ pub(super) struct Buffers {
     /// The step rule's directions and next states. Plain steps need neither.
     directions: Vec<f64>,
     states: Vec<f64>,
+    /// The paths after the step. If it succeeds they change places with the run's.
+    next: Paths,
+    /// Whether a step rule, a block or another interval must be told of each step.
+    has_followers: bool,
+    /// The checks need no gradient and no record before this step.
+    next_check: u64,
 }
 
 impl Buffers {
@@ -40,7 +44,21 @@ impl Buffers {
             weights: vec![0.0; paths.count() - 1],
             directions: vec![0.0; directions],
             states: state.optimizer_states.clone(),
+            next: paths.clone(),
+            has_followers: directions + further > 0
+                || state.rivals.random_scaling.is_some()
+                || state.rivals.batch_means.is_some(),
+            next_check: 0,
         }
+    }
+
+    /// Finds the step rule's directions and next states, and tells whether those are finite.
+    fn direct(&mut self, state: &OracleState, step: u64) -> bool {
+        let (dim, gradients) = (self.next.dim, &self.gradients[..self.directions.len()]);
+        self.states.copy_from_slice(&state.optimizer_states);
+        let (next, out) = (&mut self.states, &mut self.directions);
+        state.optimizer.direct(step, dim, gradients, next, out);
+        next.iter().fold(true, |all, it| all & it.is_finite())
     }
 }
 
@@ -93,34 +111,28 @@ impl<O: Oracle, S: Schedule> Sgd<O, S> {
         if !self.buffers.weights.is_empty() {
             self.weigh_replicas(time.steps, key);
         }
-        let (buffers, state, paths) = (&mut self.buffers, &mut self.state, &mut self.run.paths);
-        let (gradients, further) = buffers.gradients.split_at(paths.iterates.len());
-        let (mut directions, mut sound) = (gradients, true);
-        if !state.optimizer.is_plain() {
-            let (next, out) = (&mut buffers.states, &mut buffers.directions);
-            next.copy_from_slice(&state.optimizer_states);
-            state
-                .optimizer
-                .direct(time.steps, paths.dim, gradients, next, out);
-            sound = next.iter().fold(true, |all, it| all & it.is_finite());
-            directions = out;
+        let (mut directions, mut sound) = (&self.buffers.gradients, true);
+        if !self.buffers.directions.is_empty() {
+            sound = self.buffers.direct(&self.state, time.steps);
+            directions = &self.buffers.directions;
         }
-        if !(sound && stays_bounded(&paths.iterates, time.step, directions)) {
+        let (paths, next) = (&mut self.run.paths, &mut self.buffers.next);
+        if !(sound && paths.step_into(next, time.step, averaging_weight, directions)) {
             return Err(Error::Diverged { step: time.steps }.into());
         }
 
-        std::mem::swap(&mut state.optimizer_states, &mut buffers.states);
-        if let Some(plug_in) = &mut state.rivals.plug_in
-            && time.steps > self.run.clock.averaging.left_out()
-        {
-            plug_in.add(&paths.iterates[..paths.dim], gradients, further);
+        std::mem::swap(&mut paths.iterates, &mut next.iterates);
+        std::mem::swap(&mut paths.sums, &mut next.sums);
+        self.run.clock.now = time;
+        if self.buffers.has_followers {
+            self.tell_followers();
         }
-        let coordinates = paths.iterates.iter_mut().zip(&mut paths.sums);
-        for ((iterate, sum), direction) in coordinates.zip(directions) {
-            *sum += averaging_weight * *iterate;
-            *iterate -= time.step * direction;
+        if let Some(checks) = &mut self.run.checks {
+            let new_key = checks.keys.note(key);
+            if time.steps >= self.buffers.next_check {
+                self.tell_checks(new_key);
+            }
         }
-        self.note_step(time, key);
         Ok(())
     }
 
@@ -163,38 +175,45 @@ impl<O: Oracle, S: Schedule> Sgd<O, S> {
         }
     }
 
-    /// Moves the clock, and shows the step to all that follows the main path.
-    #[inline]
-    fn note_step(&mut self, time: Time, key: u64) {
-        let (run, gradients) = (&mut self.run, &self.buffers.gradients);
-        run.clock.now = time;
-        let (dim, averaging) = (run.paths.dim, run.clock.averaging);
-        let iterate = &run.paths.iterates[..dim];
-        if let Some(dependence) = &mut self.state.dependence {
-            let at_anchor = &gradients[run.paths.iterates.len()..];
-            dependence.advance(averaging, time.steps, at_anchor, iterate);
+    /// Shows the step just taken to all that follows the main path.
+    fn tell_followers(&mut self) {
+        let (run, state, buffers) = (&self.run, &mut self.state, &mut self.buffers);
+        let (dim, averaging, steps) = (run.paths.dim, run.clock.averaging, run.clock.now.steps);
+        let (gradients, further) = buffers.gradients.split_at(run.paths.iterates.len());
+        let (before, iterate) = (&buffers.next.iterates[..dim], &run.paths.iterates[..dim]);
+        std::mem::swap(&mut state.optimizer_states, &mut buffers.states);
+        if let Some(plug_in) = &mut state.rivals.plug_in
+            && steps > averaging.left_out()
+        {
+            plug_in.add(before, gradients, further);
         }
-        if time.steps >= averaging.left_out() {
-            self.state.rivals.add(iterate);
+        if let Some(dependence) = &mut state.dependence {
+            dependence.advance(averaging, steps, further, iterate);
         }
-        if let Some(checks) = &mut run.checks {
-            let kept = run.clock.kept();
-            checks.observe(kept, key, || 1.0, &gradients[..dim]);
-            if Checks::is_milestone(kept) {
-                checks.record(&run.clock, &run.paths);
-            }
+        if steps >= averaging.left_out() {
+            state.rivals.add(iterate);
         }
     }
-}
 
-#[inline]
-fn stays_bounded(iterates: &[f64], step: f64, directions: &[f64]) -> bool {
-    // Without an early exit the loop is vectorised.
-    let mut unbounded = 0_u64;
-    for (iterate, direction) in iterates.iter().zip(directions) {
-        unbounded |= u64::from(!is_bounded(iterate - step * direction));
+    #[inline]
+    fn tell_checks(&mut self, new_key: bool) {
+        let (run, buffers) = (&mut self.run, &mut self.buffers);
+        let Some(checks) = &mut run.checks else {
+            return;
+        };
+        let kept = run.clock.kept();
+        match GradientSums::unwatched(kept) {
+            0 => {
+                let gradient = &buffers.gradients[..run.paths.dim];
+                checks.gradients.add(kept, new_key, 1.0, gradient);
+            }
+            // A milestone is watched, or is the last of the steps that are not.
+            steps => buffers.next_check = run.clock.now.steps.saturating_add(steps - 1),
+        }
+        if Checks::is_milestone(kept) {
+            checks.record(&run.clock, &run.paths);
+        }
     }
-    unbounded == 0
 }
 
 /// Multiplies each replica's gradient by its weight.

@@ -50,18 +50,41 @@ impl Multipliers {
             }
             return;
         }
-        let [min, max] = [self.law.min(), self.law.max()];
-        let pairs = [[min, min], [max, min], [min, max], [max, max]];
-        for (word, weights) in (first / WORD..).zip(out.chunks_mut(WORD)) {
-            // Two at a time: a large pilot asks for a hundred million weights.
-            let mut high = sample.high_weights(word);
-            let (whole, odd) = weights.as_chunks_mut::<2>();
-            for pair in whole {
-                *pair = pairs[high as usize & 3];
-                high >>= 2;
-            }
-            odd.fill(pairs[high as usize & 3][0]);
+        pulp::Arch::new().dispatch(Picking {
+            sample,
+            first_word: first / WORD,
+            values: [self.law.min(), self.law.max()],
+            out,
+        });
+    }
+}
+
+/// The default law's weights, picked by bits on the widest vectors.
+struct Picking<'a> {
+    sample: SampleSeed,
+    first_word: usize,
+    values: [f64; 2],
+    out: &'a mut [f64],
+}
+
+impl pulp::WithSimd for Picking<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: pulp::Simd>(self, _: S) {
+        let (whole, rest) = self.out.as_chunks_mut::<WORD>();
+        for (word, weights) in (self.first_word..).zip(&mut *whole) {
+            pick(self.sample.high_weights(word), self.values, weights);
         }
+        let last = self.sample.high_weights(self.first_word + whole.len());
+        pick(last, self.values, rest);
+    }
+}
+
+#[inline(always)]
+fn pick(high: u64, [min, max]: [f64; 2], weights: &mut [f64]) {
+    for (bit, weight) in weights.iter_mut().enumerate() {
+        *weight = if high & (1 << bit) == 0 { min } else { max };
     }
 }
 

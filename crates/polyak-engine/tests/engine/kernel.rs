@@ -26,7 +26,9 @@ fn replica_counts() -> impl Strategy<Value = usize> {
     prop_oneof![Just(1), 0..140_usize]
 }
 
-/// A built-in loss that hides what it is, and so takes the path of a user's own.
+/// A built-in loss that hides what it is, and so takes the path of a user's own. It has no
+/// series for some rows.
+#[derive(Clone, Copy)]
 struct Own(Loss);
 
 impl LinearLoss for Own {
@@ -41,6 +43,9 @@ impl LinearLoss for Own {
     }
     fn stiffness(&self, z: f64, y: f64) -> f64 {
         self.0.stiffness(z, y)
+    }
+    fn slope_series(&self, z: f64, y: f64) -> Option<[f64; 6]> {
+        self.0.slope_series(z, y).filter(|_| y < 0.9)
     }
 }
 
@@ -153,7 +158,7 @@ proptest! {
     }
 }
 
-/// More rows than wait for a round in single precision, at any d.
+/// More rows than three of the longest laps in single precision.
 const LONG: usize = 6200;
 
 proptest! {
@@ -187,6 +192,10 @@ proptest! {
                 }
                 prop_assert_eq!(&all_paths(&cut.bootstrap().unwrap()), &found, "{:?} on {}", loss, set.name());
             }
+            let mut own = LinearSgd::new(Own(loss), dim, settings.clone()).unwrap().damped().single_precision();
+            own.push(data.with_every_option(0..count)).unwrap();
+            let difference = largest_difference(&all_paths(&own.bootstrap().unwrap()), &expected);
+            prop_assert!((1e-10..1e-4).contains(&difference), "own {:?} differs by {}", loss, difference);
         }
     }
 }
@@ -216,28 +225,114 @@ fn the_vector_exponential_is_exact_to_rounding_over_its_range() {
     }
 }
 
+/// The slope that a replica meets in single precision, at `distance` from the main path's `z`.
+fn single_precision_slope(loss: Loss, z: f64, distance: f64) -> f64 {
+    // The row moves only the second coordinate, and the average is of the last iterate.
+    let settings = Settings::new(Constant::new(1.0).unwrap())
+        .replicas(1)
+        .replica_starts(&[distance, 0.0])
+        .averaging(Averaging::burn_in(4));
+    let mut sgd = LinearSgd::new(loss, 2, settings)
+        .unwrap()
+        .single_precision();
+    let (mut x, mut u) = ([0.0; 8], [0.0; 8]);
+    (x[0], u[1]) = (1.0, -1.0);
+    let offsets = [z; 4];
+    let rows = Rows::new(&x, &[0.0; 4]).directions(&u).offsets(&offsets);
+    sgd.push(rows.unweighted(&[true; 4])).unwrap();
+    sgd.bootstrap().unwrap().replicas()[1]
+}
+
 #[test]
-fn the_single_precision_exponential_is_exact_to_its_rounding() {
-    for z in (-320..=320).map(|step| f64::from(step) / 4.0) {
-        let settings = Settings::new(Constant::new(1.0).unwrap())
-            .replicas(1)
-            .averaging(Averaging::burn_in(LONG as u64));
-        let mut sgd = LinearSgd::new(Loss::Poisson, 1, settings)
-            .unwrap()
-            .single_precision();
-        // Only the first row moves the replica, to −eᶻ, and the average is of the last iterate.
-        let mut x = vec![0.0; LONG];
-        x[0] = 1.0;
-        let (y, offsets, unweighted) = (vec![0.0; LONG], vec![z; LONG], vec![true; LONG]);
-        sgd.push(Rows::new(&x, &y).offsets(&offsets).unweighted(&unweighted))
-            .unwrap();
-        let found = -sgd.bootstrap().unwrap().replicas()[0];
-        assert!((found / z.exp() - 1.0).abs() < 3e-7, "at {z}: {found}");
+fn the_single_precision_slope_is_exact_to_its_rounding_near_the_main_path_and_far_from_it() {
+    let near = (-16..=16).map(|step| f64::from(step) / 32.0);
+    for distance in near.chain((-50..=50).map(f64::from)) {
+        for z in (-20..=20).map(|step| f64::from(step) * 1.25) {
+            let odds = (z + distance).exp();
+            for (loss, slope) in [(Loss::Poisson, odds), (Loss::Logistic, odds / (1.0 + odds))] {
+                let found = single_precision_slope(loss, z, distance);
+                assert!(
+                    (found / slope - 1.0).abs() < 1e-6,
+                    "{loss:?} at {z} + {distance}: {found}"
+                );
+            }
+        }
     }
 }
 
+#[test]
+fn single_precision_loses_no_digits_to_a_far_estimate() {
+    let mut data = Data::new(LONG, 1, 3);
+    data.x.fill(1.0);
+    data.y.iter_mut().for_each(|y| *y += 1e7);
+    let settings = Settings::new(Polynomial::new(0.2, 1.0, 0.6).unwrap()).replicas(40);
+    let sgd = LinearSgd::new(Loss::Squared, 1, settings.start(&[1e7])).unwrap();
+    let [double, single] = [sgd.clone(), sgd.single_precision()].map(|mut sgd| {
+        sgd.push(data.plain(0..LONG)).unwrap();
+        sgd.bootstrap().unwrap()
+    });
+    // In `f32` the iterates themselves would be whole numbers.
+    let difference = largest_difference(single.replicas(), double.replicas());
+    assert!(
+        difference < 1e-4 * double.std_errors().unwrap()[0],
+        "{difference}"
+    );
+}
+
+#[test]
+fn a_row_beyond_single_precision_moves_the_run_to_double_in_any_batches() {
+    let mut data = Data::new(3000, 7, 5);
+    (data.x[7 * 1234], data.u[7 * 1234]) = (1e40, 1e40);
+    let [double, whole, cut] = [(false, 3000), (true, 3000), (true, 617)].map(|(single, batch)| {
+        let mut sgd = if single {
+            kernel().single_precision()
+        } else {
+            kernel()
+        };
+        for start in (0..3000).step_by(batch) {
+            sgd.push(data.with_every_option(start..3000.min(start + batch)))
+                .unwrap();
+            sgd = LinearSgd::resume(Loss::Logistic, schedule(), sgd.checkpoint().unwrap()).unwrap();
+        }
+        all_paths(&sgd.bootstrap().unwrap())
+    });
+    assert_eq!(whole, cut);
+    assert!((1e-10..1e-4).contains(&largest_difference(&whole, &double)));
+}
+
+#[test]
+fn a_thinned_average_gives_each_group_of_four_its_third_iterate() {
+    let (data, schedule) = (Data::new(43, 3, 1), schedule());
+    let settings = Settings::new(schedule).replicas(20);
+    let mut generic = Sgd::new(LinearModel::new(Loss::Logistic, 3), settings.clone()).unwrap();
+    let mut iterates = vec![generic.replica_iterates().to_vec()];
+    for (x, &y) in data.x.chunks(3).zip(&data.y) {
+        generic.push(&(x.to_vec(), y)).unwrap();
+        iterates.push(generic.replica_iterates().to_vec());
+    }
+    // Those after the last whole group all count.
+    let taken = |k: usize| &iterates[if k < 40 { k / 4 * 4 + 2 } else { k }];
+    let mean = |j: usize| (0..44).map(|k| taken(k)[j]).sum::<f64>() / 44.0;
+    let expected: Vec<f64> = (0..60).map(mean).collect();
+
+    let mut sgd = LinearSgd::new(Loss::Logistic, 3, settings)
+        .unwrap()
+        .thinned();
+    for batch in data.batches(&[5, 6, 22]) {
+        sgd.push(data.plain(batch)).unwrap();
+        sgd = LinearSgd::resume(Loss::Logistic, schedule, sgd.checkpoint().unwrap()).unwrap();
+    }
+    let found = sgd.bootstrap().unwrap();
+    assert!(largest_difference(found.replicas(), &expected) < 1e-12);
+    assert!(largest_difference(found.estimate(), &generic.average()) < 1e-12);
+}
+
+fn schedule() -> Polynomial {
+    Polynomial::new(0.5, 1.0, 0.6).unwrap()
+}
+
 fn kernel() -> LinearSgd<Polynomial> {
-    let settings = Settings::new(Polynomial::new(0.5, 1.0, 0.6).unwrap()).replicas(201);
+    let settings = Settings::new(schedule()).replicas(201);
     LinearSgd::new(Loss::Logistic, 7, settings)
         .unwrap()
         .damped()
@@ -265,7 +360,9 @@ fn the_bits_do_not_depend_on_the_threads() {
             .num_threads(threads)
             .build()
             .unwrap()
-            .install(|| [kernel(), kernel().single_precision()].map(|sgd| long_run(sgd, 5000)))
+            .install(|| {
+                [kernel(), kernel().single_precision().thinned()].map(|sgd| long_run(sgd, 5000))
+            })
     };
     assert!(on(1) == on(2) && on(1) == on(7));
 }

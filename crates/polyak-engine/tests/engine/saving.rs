@@ -155,8 +155,10 @@ fn what_the_first_release_saved_or_serialised_goes_on_to_its_result() {
         ] {
             let result = finished(kind, checkpoint);
             let found = [result.estimate(), result.replicas()].concat();
+            // That release rounded whole iterates to `f32`, and not their distances from an origin.
+            let rounding = if kind == "single" { 1e-5 } else { 1e-12 };
             assert!(
-                crate::largest_difference(&found, &results[kind]) < 1e-12,
+                crate::largest_difference(&found, &results[kind]) < rounding,
                 "{kind}"
             );
         }
