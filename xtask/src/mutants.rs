@@ -11,7 +11,7 @@ use xshell::{Shell, cmd};
 
 use crate::{Result, root, write};
 
-const SMALL_CRATES: [&str; 7] = [
+const SMALL_CRATES: [&str; 8] = [
     "polyak-schedule",
     "polyak-oracle",
     "polyak-engine",
@@ -19,6 +19,7 @@ const SMALL_CRATES: [&str; 7] = [
     "polyak-theory",
     "polyak-saddle",
     "polyak-rates",
+    "polyak-absorb",
 ];
 
 /// The outcomes, as cargo-mutants names its lists of them.
