@@ -16,6 +16,7 @@ pub use number::Decimal;
 pub(crate) use number::NumberFormat;
 pub(crate) use reader::CellReader;
 pub(crate) use rules::CellRules;
+pub(crate) use short::leading_number;
 pub use time::DateOrder;
 pub(crate) use time::days;
 

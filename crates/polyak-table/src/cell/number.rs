@@ -41,13 +41,13 @@ impl NumberFormat {
         }
     }
 
-    /// The mark that may be taken for the decimal one without a second look.
-    #[inline]
-    pub(super) fn sure_mark(self) -> Option<u8> {
+    /// The mark that may be taken for the decimal one without a second look. Where that is in doubt
+    /// it is a digit, which never ends a run of digits.
+    pub(super) fn sure_mark(self) -> u8 {
         match self {
-            Self::Known(Decimal::Point) | Self::LikelyPoint => Some(b'.'),
-            Self::Known(Decimal::Comma) => Some(b','),
-            Self::Unknown => None,
+            Self::Known(Decimal::Point) | Self::LikelyPoint => b'.',
+            Self::Known(Decimal::Comma) => b',',
+            Self::Unknown => b'0',
         }
     }
 

@@ -6,7 +6,7 @@ use std::hash::{BuildHasherDefault, Hasher};
 
 use super::advice::{is_marker, may_be_marker};
 use super::label::{FixedHasher, canonical, spelling, truth};
-use super::short::leading_number;
+
 use super::time::{days, seconds};
 use super::{CellRules, Cells, Label, MISSING, Mode, NumberFormat, Origin, SPELLINGS, coded, tidy};
 use crate::edition::Edition;
@@ -90,19 +90,16 @@ impl<'a> CellReader<'a> {
         Ok(())
     }
 
-    /// If numbers are wanted, and `text` starts with a cell that is a short one, takes that and
-    /// gives its length.
+    /// The decimal mark, if bare numbers are wanted.
+    pub(crate) fn mark_of_numbers(&self) -> Option<u8> {
+        let wants_numbers = matches!(self.mode, Mode::Number | Mode::Mixed | Mode::NumberOrTime);
+        wants_numbers.then(|| self.format.sure_mark())
+    }
+
+    /// Pushes a cell of such a column, which was parsed already.
     #[inline(always)]
-    pub(crate) fn push_short_number(&mut self, text: &[u8], delimiter: u8) -> Option<usize> {
-        if !matches!(self.mode, Mode::Number | Mode::Mixed | Mode::NumberOrTime) {
-            return None;
-        }
-        let mark = self.format.sure_mark().filter(|&mark| mark != delimiter);
-        let (number, length, next) = leading_number(text, mark)?;
-        (next == delimiter || matches!(next, b'\n' | b'\r')).then(|| {
-            self.cells.values.push(self.unless_missing(number));
-            length
-        })
+    pub(crate) fn push_parsed(&mut self, number: f64) {
+        self.cells.values.push(self.unless_missing(number));
     }
 
     pub(crate) fn push_text(&mut self, cell: Option<&str>) {

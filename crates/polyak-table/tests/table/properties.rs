@@ -136,7 +136,8 @@ fn any_table_reads_alike_whole_and_in_drips() {
 #[test]
 fn the_quick_path_reads_any_table_as_csv_does() {
     fn property(picks: Vec<u8>, rows: Vec<(u8, u8, u8)>) -> bool {
-        let cells = r#"1|-2.5|0.12345678|0.123456789|12345678| 7 |"3"|NA||1e2|-0|007|+4"#;
+        let cells =
+            r#"1|-2.5|5.|0.123456789|0.1234567890123456|12345678| 7 |"3"|NA||1e2|-0|007|+4"#;
         let cells: Vec<_> = cells.split('|').collect();
         let oddities: [&[u8]; 12] = [
             b"1,2,a\n",
@@ -170,10 +171,7 @@ fn the_quick_path_reads_any_table_as_csv_does() {
             rows.as_bytes(),
         ]
         .concat();
-        let (source, model) = (
-            || text(&bytes).delimiter(b','),
-            model("y ~ I(x) + I(y * x) + g"),
-        );
+        let (source, model) = (|| text(&bytes).delimiter(b','), model("y ~ x + I(x^2) + g"));
         try_read(source(), &model).ok() == try_read(source().comment(b'#'), &model).ok()
     }
     check(1500, 8, property as fn(Vec<u8>, Vec<(u8, u8, u8)>) -> bool);
