@@ -13,6 +13,10 @@ pub struct Block {
     offsets: Option<Vec<f64>>,
     weights: Option<Vec<f64>>,
     clusters: Option<Vec<u64>>,
+    second_clusters: Option<Vec<u64>>,
+    frequencies: Option<Vec<f64>>,
+    codes: Vec<Vec<u32>>,
+    carried: Vec<Vec<String>>,
     gaps: Vec<Gap>,
 }
 
@@ -68,7 +72,8 @@ impl Block {
         std::mem::swap(&mut self.x, spare);
     }
 
-    /// The outcomes, of which rows read for prediction have none.
+    /// The outcomes. Rows read for prediction have them only [if asked](crate::Reader::with_outcomes),
+    /// and then with NaN for one that is missing or in a gap.
     pub fn y(&self) -> &[f64] {
         &self.y
     }
@@ -91,6 +96,28 @@ impl Block {
         self.clusters.as_deref()
     }
 
+    /// As [`clusters`](Self::clusters), for the model's second kind.
+    pub fn second_clusters(&self) -> Option<&[u64]> {
+        self.second_clusters.as_deref()
+    }
+
+    /// How many observations each row stands for, if the model [says](crate::Model::has_frequencies).
+    /// They are whole and positive, and are not part of the weights.
+    pub fn frequencies(&self) -> Option<&[f64]> {
+        self.frequencies.as_deref()
+    }
+
+    /// Each row's code among the [`Levels`](crate::Levels) of an absorbed factor. There are none if
+    /// there is no such factor.
+    pub fn codes(&self, factor: usize) -> &[u32] {
+        self.codes.get(factor).map_or(&[], Vec::as_slice)
+    }
+
+    /// The cells of each column that prediction [carries](crate::Reader::carrying).
+    pub fn carried(&self) -> &[Vec<String>] {
+        &self.carried
+    }
+
     /// The rows that cannot be predicted, in order. Rows read for a fit have no gaps.
     pub fn gaps(&self) -> &[Gap] {
         &self.gaps
@@ -109,6 +136,18 @@ impl Block {
         emptied(&mut self.offsets, layout.and_then(|layout| layout.offset));
         emptied(&mut self.weights, layout.and_then(|layout| layout.weight));
         emptied(&mut self.clusters, layout.and_then(|layout| layout.cluster));
+        emptied(
+            &mut self.second_clusters,
+            layout.and_then(|layout| layout.second_cluster),
+        );
+        emptied(
+            &mut self.frequencies,
+            layout.and_then(|layout| layout.frequency),
+        );
+        self.codes
+            .resize(layout.map_or(0, |layout| layout.codes().len()), Vec::new());
+        self.codes.iter_mut().for_each(Vec::clear);
+        self.carried.clear();
     }
 
     pub(crate) fn reserve(&mut self, rows: usize) {
@@ -116,24 +155,48 @@ impl Block {
         self.y.reserve_exact(rows);
     }
 
-    /// Adds compact rows but for their outcomes, and returns their part of `x`, zeroed.
-    pub(crate) fn extend(&mut self, rows: &[f64], layout: &Layout) -> &mut [f64] {
+    /// Adds compact rows but for their outcomes and `x`.
+    pub(crate) fn extend(&mut self, rows: &[f64], layout: &Layout) {
         let rows = rows.chunks_exact(layout.width);
         for (column, slot) in [
             (&mut self.offsets, layout.offset),
             (&mut self.weights, layout.weight),
+            (&mut self.frequencies, layout.frequency),
         ] {
             if let (Some(column), Some(slot)) = (column, slot) {
                 column.extend(rows.clone().map(|row| row[slot]));
             }
         }
-        if let (Some(clusters), Some(slot)) = (&mut self.clusters, layout.cluster) {
-            clusters.extend(rows.clone().map(|row| row[slot].to_bits()));
+        for (keys, slot) in [
+            (&mut self.clusters, layout.cluster),
+            (&mut self.second_clusters, layout.second_cluster),
+        ] {
+            if let (Some(keys), Some(slot)) = (keys, slot) {
+                keys.extend(rows.clone().map(|row| row[slot].to_bits()));
+            }
         }
-        let start = self.x.len();
+        for (codes, slot) in self.codes.iter_mut().zip(layout.codes()) {
+            codes.extend(rows.clone().map(|row| row[slot] as u32));
+        }
         self.rows += rows.len();
+    }
+
+    /// The part of `x` for the rows that lack one, zeroed.
+    pub(crate) fn grow_x(&mut self) -> &mut [f64] {
+        let start = self.x.len();
         self.x.resize(self.rows * self.dim, 0.0);
         &mut self.x[start..]
+    }
+
+    pub(crate) fn expect_carried(&mut self, columns: usize) {
+        self.carried.resize(columns, Vec::new());
+    }
+
+    pub(crate) fn push_carried(&mut self, cells: Vec<String>) {
+        self.carried
+            .iter_mut()
+            .zip(cells)
+            .for_each(|(column, cell)| column.push(cell));
     }
 
     pub(crate) fn extend_outcomes(&mut self, outcomes: impl Iterator<Item = f64>) {
@@ -146,5 +209,6 @@ impl Block {
             unseen,
         });
         self.extend(&vec![0.0; layout.width], layout);
+        self.grow_x();
     }
 }

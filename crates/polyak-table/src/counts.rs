@@ -7,6 +7,7 @@ use crate::notice::Notice;
 pub struct Counts {
     pub(crate) used: u64,
     pub(crate) dropped: u64,
+    pub(crate) filtered: u64,
     pub(crate) dropped_by: Vec<(String, u64)>,
     pub(crate) notices: Vec<Notice>,
 }
@@ -17,9 +18,15 @@ impl Counts {
         self.used
     }
 
-    /// The rows that miss a value in use, or have weight zero. Blank rows are not counted.
+    /// The rows that miss a value in use, or have a weight or a frequency of zero. Blank rows are
+    /// not counted.
     pub fn dropped(&self) -> u64 {
         self.dropped
+    }
+
+    /// The rows that fail the model's [filter](crate::Model::filter). They are not among the dropped.
+    pub fn filtered(&self) -> u64 {
+        self.filtered
     }
 
     /// Each column that made rows drop, with how many. A row counts against every column that
@@ -38,6 +45,7 @@ impl Counts {
     pub fn add(&mut self, other: &Self) {
         self.used = self.used.saturating_add(other.used);
         self.dropped = self.dropped.saturating_add(other.dropped);
+        self.filtered = self.filtered.saturating_add(other.filtered);
         for (column, rows) in &other.dropped_by {
             self.blame(column, *rows);
         }

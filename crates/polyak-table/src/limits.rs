@@ -3,7 +3,7 @@
 /// The most columns of a model matrix, counting each level's column and the intercept.
 pub const TERMS: usize = 2000;
 
-/// The most levels of one factor.
+/// The most levels of one factor that is not absorbed.
 pub const LEVELS: usize = 2000;
 
 /// The most bytes in the labels of all the factors together, counting each label once. The names
@@ -19,3 +19,12 @@ pub const FORMULA_DEPTH: usize = 50;
 
 /// The most bytes in a formula or an expression.
 pub const FORMULA_BYTES: usize = 100_000;
+
+/// The highest degree of a polynomial or a spline.
+pub const DEGREE: usize = 20;
+
+/// The most columns named behind a formula's bar, or in one combination such as `firm^year`.
+pub const ABSORBED: usize = 50;
+
+/// The most bytes in the labels of one absorbed factor, counting each label once.
+pub const ABSORBED_BYTES: usize = u32::MAX as usize;

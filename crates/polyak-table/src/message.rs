@@ -75,6 +75,16 @@ pub enum Setting {
     Units,
     /// The column of weights.
     Weights,
+    /// The column that says how many observations each row stands for.
+    Frequency,
+    /// The condition that a row must meet.
+    Where,
+    /// The level with which a factor's others are compared.
+    Baseline,
+    /// The power of the mean in Tweedie's variance.
+    Power,
+    /// Whether average marginal effects are wanted.
+    Margins,
 }
 
 /// The kind of value that a setting takes.
@@ -118,6 +128,11 @@ impl Setting {
             Self::Threshold => ("threshold", Value::Number),
             Self::Units => ("units", Value::Text),
             Self::Weights => ("weights", Value::Text),
+            Self::Frequency => ("frequency", Value::Text),
+            Self::Where => ("where", Value::Text),
+            Self::Baseline => ("baseline", Value::Text),
+            Self::Power => ("power", Value::Number),
+            Self::Margins => ("margins", Value::Switch),
         }
     }
 
@@ -133,6 +148,14 @@ impl Setting {
     /// This switch, turned on.
     pub(crate) fn on(self) -> Message {
         self.to("")
+    }
+
+    /// This setting with a value for one column.
+    pub(crate) fn to_pair(self, column: &str, value: &str) -> Message {
+        Message {
+            flags: Notation::Flags.assignment(self, &format!("{column}={value}")),
+            keywords: format!("{}={{{column:?}: {value:?}}}", self.keyword()),
+        }
     }
 
     /// This setting with a list of values, which the command takes as a row of CSV.

@@ -1,5 +1,6 @@
 //! Rows in file order and constant memory.
 
+use crate::basis::Basis;
 use crate::block::Block;
 use crate::cell::code_of;
 use crate::counts::Counts;
@@ -10,6 +11,8 @@ use crate::model::Model;
 use crate::rows::{Purpose, Reader};
 use crate::saved::EXACT_CODES;
 use crate::survey::Survey;
+
+const STREAM: &str = "a stream";
 
 /// Turns input that may never end into blocks, in its own order.
 ///
@@ -145,6 +148,7 @@ impl Stream {
         max_rows: usize,
         block: &mut Block,
     ) -> Result<bool> {
+        self.model().formula().refuse_absorbed(STREAM)?;
         match &mut self.stage {
             Stage::Pilot(pilot) => {
                 block.reset(0, None);
@@ -225,6 +229,7 @@ impl Pilot {
         while self.survey.counts.used < until
             && let Some(compact) = reader.front()?
         {
+            Basis::all_given(&compact.plan, STREAM)?;
             self.survey.admit(compact, until, |rows| {
                 self.rows.extend_from_slice(rows);
                 Ok(())
@@ -237,7 +242,9 @@ impl Pilot {
     }
 
     fn expand(&self, block: &mut Block) -> Result<Design> {
-        let (design, code_values) = self.survey.conclude()?;
+        let (design, code_values) = self
+            .survey
+            .conclude(|plan| Basis::all_given(plan, STREAM))?;
         block.reset(design.dim(), Some(design.layout()));
         design.expand(&self.rows, &code_values, block);
         Ok(design)

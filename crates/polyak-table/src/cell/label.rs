@@ -156,6 +156,13 @@ pub(super) fn spelling(
     }
 }
 
+#[inline]
+pub(crate) fn hash_of(bytes: &[u8]) -> u64 {
+    let mut hasher = FixedHasher::default();
+    hasher.write(bytes);
+    hasher.finish()
+}
+
 /// FNV-1a with SplitMix64's finaliser. Saved fits depend on its values, so it never changes.
 pub(super) struct FixedHasher(u64);
 

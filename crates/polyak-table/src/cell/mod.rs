@@ -9,14 +9,16 @@ mod number;
 mod reader;
 mod rules;
 mod short;
+mod texts;
 mod time;
 
-pub(crate) use label::{Label, Origin, TRUTHS, tidy};
+pub(crate) use label::{Label, Origin, TRUTHS, hash_of, tidy};
 pub use number::Decimal;
 pub(crate) use number::NumberFormat;
-pub(crate) use reader::CellReader;
+pub(crate) use reader::{CellReader, key};
 pub(crate) use rules::CellRules;
 pub(crate) use short::leading_number;
+pub(crate) use texts::Texts;
 pub use time::DateOrder;
 pub(crate) use time::days;
 
@@ -43,6 +45,10 @@ pub(crate) fn is_missing(value: f64) -> bool {
     value.to_bits() == MISSING.to_bits()
 }
 
+pub(crate) fn is_fraction(value: f64) -> bool {
+    0.0 < value && value < 1.0
+}
+
 /// What is wanted from a column's cells.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Mode {
@@ -59,11 +65,23 @@ pub(crate) enum Mode {
     Label,
     /// A hash of the text, in the bits of a finite float. The edition says which texts are alike.
     Key(Edition),
-    /// 1 for this text and 0 for any other.
-    Equals(String),
+    /// 1 for these texts and 0 for any other.
+    OneOf(Vec<String>),
+    /// Numbers strictly between 0 and 1 as numbers, and all else as labels.
+    Share,
+    /// The position of the cell's spelling in [`Cells::texts`], for labels too many to tally.
+    Identifier,
+    /// The position of the cell itself there, even if it marks a missing value.
+    Verbatim,
 }
 
 impl Mode {
+    /// Whether cells are only told apart, and have neither values nor an order.
+    #[cfg(feature = "arrow")]
+    pub(crate) fn is_nominal(&self) -> bool {
+        matches!(self, Self::Key(_) | Self::Identifier | Self::Verbatim)
+    }
+
     /// Whether the values go into arithmetic, where a label is an error.
     pub(crate) fn is_arithmetic(&self) -> bool {
         matches!(self, Self::Number | Self::NumberOrTime | Self::Date)
@@ -78,6 +96,7 @@ pub(crate) struct Cells {
     /// In a mode that keeps no labels, the first row of each text that looks like a missing value.
     pub(crate) markers: Vec<(usize, String)>,
     pub(crate) widths: Widths,
+    pub(crate) texts: Texts,
 }
 
 impl Cells {

@@ -2,13 +2,16 @@
 
 use std::collections::HashMap;
 use std::fmt::{Display, Write};
-use std::hash::{BuildHasherDefault, Hasher};
+use std::hash::BuildHasherDefault;
 
 use super::advice::{is_marker, may_be_marker};
 use super::label::{FixedHasher, canonical, spelling, truth};
 
 use super::time::{days, seconds};
-use super::{CellRules, Cells, Label, MISSING, Mode, NumberFormat, Origin, SPELLINGS, coded, tidy};
+use super::{
+    CellRules, Cells, Label, MISSING, Mode, NumberFormat, Origin, SPELLINGS, coded, hash_of,
+    is_fraction, tidy,
+};
 use crate::edition::Edition;
 
 /// A cell's bytes are not UTF-8.
@@ -74,13 +77,13 @@ impl<'a> CellReader<'a> {
             && let Some(number) = self.format.plain(cell)
         {
             self.unless_missing(number)
-        } else if matches!(self.mode, Mode::Key(Edition::Second))
+        } else if matches!(self.mode, Mode::Key(Edition::Second) | Mode::Identifier)
             && self.rules.missing_numbers.is_empty()
             && is_digits(cell)
         {
-            // The usual cluster label is its own spelling.
+            // The usual identifier is its own spelling.
             self.cells.widths.add(cell);
-            key(cell)
+            self.identify(cell)
         } else if let Some(&value) = self.known.get(cell) {
             value
         } else {
@@ -123,7 +126,9 @@ impl<'a> CellReader<'a> {
     #[cfg(feature = "arrow")]
     pub(crate) fn push_single(&mut self, number: f32) {
         let mut markers = self.rules.missing_numbers.iter();
-        if number.is_nan() || markers.any(|&marker| marker as f32 == number) {
+        if number.is_nan()
+            || self.mode != Mode::Verbatim && markers.any(|&marker| marker as f32 == number)
+        {
             self.cells.values.push(MISSING);
         } else if matches!(self.mode, Mode::Open | Mode::Mixed) {
             self.cells.values.push(number.into());
@@ -193,24 +198,30 @@ impl<'a> CellReader<'a> {
         let date = || days(&text, rules.date_order);
         let is_numeric = matches!(self.mode, Mode::Number | Mode::NumberOrTime);
         let value = match &self.mode {
+            Mode::Verbatim => return self.cells.texts.push(cell.as_bytes()),
             _ if rules.marks_missing(&text, format) => MISSING,
+            Mode::Share if let Some(share) = number().filter(|&number| is_fraction(number)) => {
+                return share;
+            }
             Mode::Key(Edition::First) => return key(canonical(&text, number).as_bytes()),
-            Mode::Key(Edition::Second) => {
+            Mode::Key(Edition::Second) | Mode::Identifier => {
                 if is_digits(text.as_bytes()) {
                     self.cells.widths.add(text.as_bytes());
                 }
-                let key = key(spelling(&text, self.origin, number).as_bytes());
+                let key = self.identify(spelling(&text, self.origin, number).as_bytes());
                 if !may_be_marker(&text) {
                     return key;
                 }
                 self.note_marker(&text);
                 key
             }
-            Mode::Equals(wanted) => {
-                let is_equal = *wanted == text
-                    || truth(wanted).is_some_and(|one| truth(&text) == Some(one))
-                    || wanted.starts_with(|first: char| first.is_ascii_digit())
-                        && days(wanted, None).is_some_and(|one| date() == Some(one));
+            Mode::OneOf(texts) => {
+                let is_equal = texts.iter().any(|wanted| {
+                    *wanted == text
+                        || truth(wanted).is_some_and(|one| truth(&text) == Some(one))
+                        || wanted.starts_with(|first: char| first.is_ascii_digit())
+                            && days(wanted, None).is_some_and(|one| date() == Some(one))
+                });
                 if !is_equal && is_marker(&text) {
                     self.note_marker(&text);
                 }
@@ -238,6 +249,14 @@ impl<'a> CellReader<'a> {
         value
     }
 
+    #[inline]
+    fn identify(&mut self, spelling: &[u8]) -> f64 {
+        match self.mode {
+            Mode::Identifier => self.cells.texts.push(spelling),
+            _ => key(spelling),
+        }
+    }
+
     fn note_marker(&mut self, text: &str) {
         if !self.rules.has_no_markers() {
             self.cells
@@ -251,9 +270,7 @@ fn is_digits(cell: &[u8]) -> bool {
     !cell.is_empty() && cell.iter().all(u8::is_ascii_digit)
 }
 
-fn key(spelling: &[u8]) -> f64 {
-    let mut hasher = FixedHasher::default();
-    hasher.write(spelling);
+pub(crate) fn key(spelling: &[u8]) -> f64 {
     // Without the exponent's top bit, no key is a NaN.
-    f64::from_bits(hasher.finish() & !(1 << 62))
+    f64::from_bits(hash_of(spelling) & !(1 << 62))
 }

@@ -6,7 +6,7 @@ use super::kind::Kind;
 use crate::edition::Edition;
 use crate::error::{ErrorKind, Result};
 use crate::limits::TERMS;
-use crate::rows::Plan;
+use crate::rows::{Plan, Variable};
 
 /// One variable's part in a term.
 #[derive(Clone, Debug)]
@@ -14,11 +14,16 @@ pub(super) struct Part {
     pub(super) slot: usize,
     /// For a factor, the levels that have columns: all of them, or all but the baseline.
     pub(super) levels: Option<Range<usize>>,
+    /// For a basis, its slots in a widened row.
+    pub(super) basis: Option<Range<usize>>,
 }
 
 impl Part {
-    fn size(&self) -> usize {
-        self.levels.as_ref().map_or(1, Range::len)
+    pub(super) fn size(&self) -> usize {
+        self.levels
+            .as_ref()
+            .or(self.basis.as_ref())
+            .map_or(1, Range::len)
     }
 }
 
@@ -29,49 +34,36 @@ pub(super) struct Coding {
     pub(super) columns: Range<usize>,
 }
 
+/// What one variable gives to one column.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Factor {
+    /// The number, or this function of its basis.
+    Number(usize),
+    /// The indicator of this level.
+    Level(usize),
+}
+
 impl Coding {
-    /// The slot, and the level if any, of each part in the term's `index`-th column.
-    pub(super) fn column(&self, mut index: usize) -> impl Iterator<Item = (usize, Option<usize>)> {
+    /// The slot of each part, and what it gives to the term's `index`-th column.
+    pub(super) fn column(&self, mut index: usize) -> impl Iterator<Item = (usize, Factor)> {
         self.parts.iter().map(move |part| {
-            let level = part
-                .levels
-                .as_ref()
-                .map(|levels| levels.start + index % levels.len());
+            let own = index % part.size();
             index /= part.size();
-            (part.slot, level)
+            let factor = part.levels.as_ref().map_or(Factor::Number(own), |levels| {
+                Factor::Level(levels.start + own)
+            });
+            (part.slot, factor)
         })
     }
 
-    /// The column of the model matrix whose parts have these levels, which must have columns.
-    pub(super) fn position(&self, levels: impl Iterator<Item = Option<usize>>) -> usize {
+    /// The column of the model matrix whose parts give these factors, which must have one.
+    pub(super) fn position(&self, factors: impl Iterator<Item = Factor>) -> usize {
         let (mut column, mut stride) = (self.columns.start, 1);
-        for (part, level) in self.parts.iter().zip(levels) {
-            if let Some((kept, level)) = part.levels.as_ref().zip(level) {
-                column += stride * (level - kept.start);
-            }
+        for (part, Factor::Number(own) | Factor::Level(own)) in self.parts.iter().zip(factors) {
+            column += stride * (own - part.levels.as_ref().map_or(0, |kept| kept.start));
             stride *= part.size();
         }
         column
-    }
-
-    /// Writes the term's one entry that may not be zero.
-    #[inline]
-    pub(super) fn write(&self, value: impl Fn(usize) -> f64, x: &mut [f64]) {
-        let (mut product, mut column, mut stride) = (1.0, self.columns.start, 1);
-        for Part { slot, levels } in &self.parts {
-            match levels {
-                None => product *= value(*slot),
-                Some(levels) => {
-                    let level = value(*slot) as usize;
-                    if !levels.contains(&level) {
-                        return;
-                    }
-                    column += stride * (level - levels.start);
-                    stride *= levels.len();
-                }
-            }
-        }
-        x[column] = product;
     }
 }
 
@@ -81,7 +73,7 @@ pub(crate) type Contrasts = Vec<Vec<bool>>;
 /// The contrasts that the plan's edition gives to variables of these kinds.
 pub(super) fn contrasts(plan: &Plan, kinds: &[Kind]) -> Contrasts {
     let terms = &plan.terms.terms;
-    let mut needs_constant = !plan.terms.intercept;
+    let mut needs_constant = !plan.terms.intercept && plan.model.formula().absorbed().is_empty();
     let of_term = |(index, term): (usize, &Vec<usize>)| {
         let loses_baseline = |&slot: &usize| {
             if kinds[slot] == Kind::Number {
@@ -105,13 +97,14 @@ pub(super) fn contrasts(plan: &Plan, kinds: &[Kind]) -> Contrasts {
 
 pub(super) fn codings(plan: &Plan, kinds: &[Kind], contrasts: &Contrasts) -> Result<Vec<Coding>> {
     let mut end = usize::from(plan.terms.intercept);
-    let mut codings = Vec::new();
+    let (mut codings, bases) = (Vec::new(), basis_slots(plan));
     for (term, contrasts) in plan.terms.terms.iter().zip(contrasts) {
         let part = |(&slot, &loses_baseline): (&usize, &bool)| Part {
             slot,
             levels: kinds[slot]
                 .levels()
                 .map(|levels| usize::from(loses_baseline)..levels.len()),
+            basis: bases[slot].clone(),
         };
         let parts: Vec<_> = term.iter().zip(contrasts).map(part).collect();
         let size = parts.iter().map(Part::size).fold(1, usize::saturating_mul);
@@ -125,32 +118,15 @@ pub(super) fn codings(plan: &Plan, kinds: &[Kind], contrasts: &Contrasts) -> Res
     Ok(codings)
 }
 
-/// Neighbouring slots that go into neighbouring columns as they are.
-pub(super) struct Run {
-    pub(super) slots: Range<usize>,
-    pub(super) column: usize,
-}
-
-/// The runs of terms that are one number each, and the positions of the other terms.
-pub(super) fn runs(codings: &[Coding]) -> (Vec<Run>, Vec<usize>) {
-    let (mut runs, mut others) = (Vec::<Run>::new(), Vec::new());
-    for (term, coding) in codings.iter().enumerate() {
-        let [Part { slot, levels: None }] = coding.parts[..] else {
-            others.push(term);
-            continue;
-        };
-        let column = coding.columns.start;
-        match runs.last_mut() {
-            Some(run) if run.slots.end == slot && run.column + run.slots.len() == column => {
-                run.slots.end += 1
-            }
-            _ => runs.push(Run {
-                slots: slot..slot + 1,
-                column,
-            }),
-        }
-    }
-    (runs, others)
+/// Where each variable's basis stands in a widened row, which holds the variables and then those.
+pub(super) fn basis_slots(plan: &Plan) -> Vec<Option<Range<usize>>> {
+    let mut end = plan.variables.len();
+    let slots = |variable: &Variable| {
+        let start = end;
+        end += variable.curve.as_ref()?.size();
+        Some(start..end)
+    };
+    plan.variables.iter().map(slots).collect()
 }
 
 fn too_many(plan: &Plan, codings: &[Coding]) -> crate::Error {
@@ -161,11 +137,20 @@ fn too_many(plan: &Plan, codings: &[Coding]) -> crate::Error {
     let cause = largest
         .filter(|(coding, _)| coding.columns.len() > 1)
         .map_or(String::new(), |(coding, term)| {
-            format!(
-                "; {} alone has {}, so group its levels or remove it",
-                plan.term_name(term),
-                coding.columns.len()
-            )
+            let (name, size) = (plan.term_name(term), coding.columns.len());
+            let columns = term.iter().zip(&coding.parts).map(|(&slot, part)| {
+                plan.variables[slot]
+                    .column
+                    .as_deref()
+                    .filter(|_| part.levels.is_some())
+            });
+            match columns.collect::<Option<Vec<_>>>() {
+                Some(columns) => format!(
+                    "; {name} alone has {size}, so {}, or group its levels",
+                    plan.model.formula().advice_to_absorb(&columns)
+                ),
+                None => format!("; {name} alone has {size}, so group its levels or remove it"),
+            }
         });
     ErrorKind::Limit.because(format!(
         "the model has more than the limit of {TERMS} terms{cause}"

@@ -1,9 +1,10 @@
 //! Labels to levels, and compact rows to dense ones.
 
-use super::coding::Run;
+use super::product::Run;
 use super::{Design, Kind};
 use crate::block::Block;
 use crate::cell::{Label, code_of};
+use crate::entries::Entries;
 use crate::error::{Error, Result, listed, quoted};
 use crate::message::{Message, Setting, message};
 use crate::rows::{CompactRows, Purpose};
@@ -14,7 +15,7 @@ pub(crate) struct CodeValues(pub(crate) Vec<Vec<f64>>);
 
 impl CodeValues {
     #[inline]
-    fn value(&self, row: &[f64], slot: usize) -> f64 {
+    pub(crate) fn value(&self, row: &[f64], slot: usize) -> f64 {
         let value = row[slot];
         if !value.is_nan() {
             return value;
@@ -42,6 +43,16 @@ impl Design {
         purpose: Purpose,
     ) -> Result<f64, Mismatch> {
         match self.0.kinds[slot] {
+            Kind::Number if slot == 0 && self.has_shares() => match label.number() {
+                Some(share @ 0.0..=1.0) => Ok(share),
+                _ => {
+                    let problem = format!(
+                        "the outcome has shares, which lie from 0 to 1, but here it is {}",
+                        quoted(&label.text)
+                    );
+                    Err(Mismatch::Stray(slot, problem.into()))
+                }
+            },
             Kind::Number => {
                 let advice = format!(
                     "; to make the column levels, write factor({})",
@@ -120,12 +131,95 @@ impl Design {
 
     /// Appends compact rows to `block`.
     pub(crate) fn expand(&self, rows: &[f64], code_values: &CodeValues, block: &mut Block) {
+        self.expand_without_x(rows, code_values, block);
+        self.write(rows, self.layout().width, code_values, block.grow_x());
+    }
+
+    pub(crate) fn expand_without_x(
+        &self,
+        rows: &[f64],
+        code_values: &CodeValues,
+        block: &mut Block,
+    ) {
         let layout = self.layout();
-        self.write(rows, layout.width, code_values, block.extend(rows, layout));
-        block.extend_outcomes(
-            rows.chunks_exact(layout.width)
-                .map(|row| code_values.value(row, 0)),
-        );
+        block.extend(rows, layout);
+        let outcomes = rows
+            .chunks_exact(layout.width)
+            .map(|row| code_values.value(row, 0));
+        match &self.0.bases[0] {
+            None => block.extend_outcomes(outcomes),
+            Some(_) => block.extend_outcomes(outcomes.map(|outcome| self.scaled(outcome))),
+        }
+    }
+
+    /// The outcome as it is fitted.
+    pub(super) fn scaled(&self, outcome: f64) -> f64 {
+        let mut scaled = [outcome];
+        if let Some(basis) = &self.0.bases[0] {
+            basis.values(outcome, &mut scaled);
+        }
+        scaled[0]
+    }
+
+    /// Appends the sparse form of compact rows to `entries`.
+    pub(crate) fn write_sparse(
+        &self,
+        rows: &[f64],
+        code_values: &CodeValues,
+        entries: &mut Entries,
+    ) {
+        let mut wide = Vec::new();
+        let (rows, width) = self.with_bases(rows, self.layout().width, code_values, &mut wide);
+        for row in rows.chunks_exact(width) {
+            if self.has_intercept() {
+                entries.push(0, 1.0);
+            }
+            for product in &self.0.products {
+                let (column, value) = product.entry(|slot| code_values.value(row, slot));
+                entries.push(column, value);
+            }
+        }
+    }
+
+    /// Appends to `wide` each row's variables, without codes, and then the values of its bases.
+    pub(super) fn widen(
+        &self,
+        rows: &[f64],
+        width: usize,
+        code_values: &CodeValues,
+        wide: &mut Vec<f64>,
+    ) {
+        let start = wide.len();
+        wide.resize(start + rows.len() / width * self.0.wide, 0.0);
+        for (row, wide) in rows
+            .chunks_exact(width)
+            .zip(wide[start..].chunks_exact_mut(self.0.wide))
+        {
+            let (variables, mut rest) = wide.split_at_mut(self.0.bases.len());
+            for (slot, (variable, basis)) in variables.iter_mut().zip(&self.0.bases).enumerate() {
+                *variable = code_values.value(row, slot);
+                if let Some(basis) = basis {
+                    let values;
+                    (values, rest) = rest.split_at_mut(basis.size());
+                    basis.values(*variable, values);
+                }
+            }
+        }
+    }
+
+    /// The rows and their width, widened if there are bases.
+    fn with_bases<'a>(
+        &self,
+        rows: &'a [f64],
+        width: usize,
+        code_values: &CodeValues,
+        wide: &'a mut Vec<f64>,
+    ) -> (&'a [f64], usize) {
+        if self.0.wide == self.0.bases.len() {
+            return (rows, width);
+        }
+        self.widen(rows, width, code_values, wide);
+        (wide, self.0.wide)
     }
 
     pub(super) fn write(
@@ -135,6 +229,8 @@ impl Design {
         code_values: &CodeValues,
         x: &mut [f64],
     ) {
+        let mut wide = Vec::new();
+        let (rows, width) = self.with_bases(rows, width, code_values, &mut wide);
         for (row, x) in rows.chunks_exact(width).zip(x.chunks_exact_mut(self.dim())) {
             if self.has_intercept() {
                 x[0] = 1.0;
@@ -151,8 +247,9 @@ impl Design {
                     }
                 }
             }
-            for &term in &self.0.products {
-                self.0.codings[term].write(|slot| code_values.value(row, slot), x);
+            for product in &self.0.others {
+                let (column, value) = product.entry(|slot| code_values.value(row, slot));
+                x[column] = value;
             }
         }
     }

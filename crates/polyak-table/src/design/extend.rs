@@ -1,6 +1,7 @@
 //! A design with one more level.
 
-use super::{Design, Kind, Order};
+use super::coding::Factor;
+use super::{Design, Findings, Kind, Order};
 use crate::cell::Label;
 use crate::cell::advice::is_marker;
 use crate::error::{Error, Result};
@@ -25,8 +26,10 @@ impl Design {
         let mut positions = Vec::from_iter(self.has_intercept().then_some(0));
         for (ours, coding) in self.0.codings.iter().zip(&enlarged.0.codings) {
             positions.extend((0..ours.columns.len()).map(|index| {
-                let levels = ours.column(index);
-                coding.position(levels.map(|(slot, level)| Some(theirs[slot][level?])))
+                coding.position(ours.column(index).map(|(slot, factor)| match factor {
+                    Factor::Level(level) => Factor::Level(theirs[slot][level]),
+                    number => number,
+                }))
             }));
         }
         Ok(positions)
@@ -80,13 +83,12 @@ impl Design {
         if is_marker(&label.text) {
             marker_notice(place, column, &label.text, "a new level").add_to(&mut notices);
         }
-        Self::new(
-            self.model(),
-            self.dot(),
-            self.edition(),
+        let findings = Findings {
             kinds,
-            Some(self.contrasts()),
+            bases: self.bases().to_vec(),
+            contrasts: Some(self.contrasts()),
             notices,
-        )
+        };
+        Self::new(self.model(), self.dot(), self.edition(), findings)
     }
 }

@@ -1,28 +1,36 @@
 //! A model whose types and levels are fixed.
 
+mod baseline;
+mod cases;
 mod coding;
 mod encode;
 mod extend;
 mod kind;
+mod margins;
 mod predict;
+mod product;
 mod unite;
 
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use coding::{Coding, Contrasts, Run, codings, runs};
+pub use cases::{Cases, Change};
+use coding::{Coding, Contrasts, Factor, codings};
 pub(crate) use encode::{CodeValues, Mismatch};
 use kind::Lookup;
 pub(crate) use kind::{Kind, Order, interleave, share_a_dictionary};
+pub use margins::Margin;
+use product::{Product, Run};
 pub(crate) use unite::check_same_model;
 
+use crate::basis::Basis;
 use crate::edition::Edition;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::LABEL_BYTES;
 use crate::model::{Model, Outcome};
 use crate::notice::Notice;
-use crate::rows::{Layout, Plan, Purpose, Role};
+use crate::rows::{Layout, Plan, Purpose, Role, Variable};
 use crate::saved::EXACT_CODES;
 
 /// A [`Model`] together with its variables' types and levels, which fix the model matrix.
@@ -39,11 +47,28 @@ struct Inner {
     /// The slots that hold levels.
     factors: Vec<usize>,
     codings: Vec<Coding>,
+    /// One for each variable.
+    bases: Vec<Option<Basis>>,
+    /// The length of a widened row.
+    wide: usize,
+    products: Vec<Product>,
+    /// The products again, split for writing dense rows.
     copies: Vec<Run>,
-    /// The positions of the terms that are not among the copies.
-    products: Vec<usize>,
+    others: Vec<Product>,
+    margins: Vec<Margin>,
+    margins_left_out: Vec<(String, String)>,
     names: Vec<String>,
     notices: Vec<Notice>,
+}
+
+/// What the rows decide about a design.
+pub(crate) struct Findings {
+    pub(crate) kinds: Vec<Kind>,
+    /// One for each variable, or else none at all if the formula alone fixes them.
+    pub(crate) bases: Vec<Option<Basis>>,
+    /// Those that were saved, if any were.
+    pub(crate) contrasts: Option<Contrasts>,
+    pub(crate) notices: Vec<Notice>,
 }
 
 /// The columns of one term of a formula, such as all the levels of a factor.
@@ -78,19 +103,30 @@ impl Group {
 }
 
 impl Design {
-    /// `contrasts` are those that were saved, if any were.
     pub(crate) fn new(
         model: &Model,
         dot: &[String],
         edition: Edition,
-        kinds: Vec<Kind>,
-        contrasts: Option<Contrasts>,
-        notices: Vec<Notice>,
+        findings: Findings,
     ) -> Result<Self> {
+        let Findings {
+            mut kinds,
+            mut bases,
+            contrasts,
+            notices,
+        } = findings;
         let plan = Plan::new(model, dot, edition, Purpose::Fit, &kinds)?;
+        if bases.is_empty() {
+            bases = Basis::all_given(&plan, "a table in parts")?;
+        }
+        let has_basis =
+            |(variable, basis): (&Variable, &Option<Basis>)| match (&variable.curve, basis) {
+                (Some(curve), Some(basis)) => curve.size() == basis.size(),
+                (curve, basis) => curve.is_none() && basis.is_none(),
+            };
         let suits = |(slot, kind): (usize, &Kind)| match (plan.variables[slot].role, kind.levels())
         {
-            (role, None) => matches!(role, Role::Open | Role::Number),
+            (role, None) => matches!(role, Role::Open | Role::Number | Role::Share),
             (role, Some(levels)) => {
                 role != Role::Number
                     && levels.len() >= 2
@@ -103,6 +139,8 @@ impl Design {
         let sizes = plan.terms.terms.iter().map(Vec::len);
         if kinds.len() != plan.variables.len()
             || !kinds.iter().enumerate().all(suits)
+            || bases.len() != kinds.len()
+            || !plan.variables.iter().zip(&bases).all(has_basis)
             || contrasts
                 .as_ref()
                 .is_some_and(|saved| !saved.iter().map(Vec::len).eq(sizes))
@@ -112,10 +150,14 @@ impl Design {
                 model.formula()
             )));
         }
+        baseline::put_first(&plan, &mut kinds)?;
         let contrasts = contrasts.unwrap_or_else(|| coding::contrasts(&plan, &kinds));
         let codings = codings(&plan, &kinds, &contrasts)?;
         let names = names(&plan, &kinds, &codings)?;
-        let (copies, products) = runs(&codings);
+        let products = product::products(&codings);
+        let (copies, others) = product::runs(&products);
+        let (margins, margins_left_out) = margins::of(&plan, &kinds, &products);
+        let wide = kinds.len() + bases.iter().flatten().map(Basis::size).sum::<usize>();
         let lookups = kinds.iter().map(Lookup::new).collect();
         let factors = (0..kinds.len())
             .filter(|&slot| kinds[slot] != Kind::Number)
@@ -126,8 +168,13 @@ impl Design {
             lookups,
             factors,
             codings,
-            copies,
+            bases,
+            wide,
             products,
+            copies,
+            others,
+            margins,
+            margins_left_out,
             names,
             notices,
         })))
@@ -156,6 +203,26 @@ impl Design {
     /// Whether the first column is the intercept.
     pub fn has_intercept(&self) -> bool {
         self.0.plan.terms.intercept
+    }
+
+    /// How many of a row's columns may differ from zero: the length of a row of [`Entries`](crate::Entries).
+    pub fn entries_per_row(&self) -> usize {
+        usize::from(self.has_intercept()) + self.0.products.len()
+    }
+
+    /// For each column, whether its term has a factor. Every other column has an entry in every row.
+    pub fn sparse_columns(&self) -> Vec<bool> {
+        let mut sparse = vec![false; self.dim()];
+        for coding in &self.0.codings {
+            sparse[coding.columns.clone()]
+                .fill(coding.parts.iter().any(|part| part.levels.is_some()));
+        }
+        sparse
+    }
+
+    /// Whether a binary outcome is given as shares, from 0 to 1. It then has no labels.
+    pub fn has_shares(&self) -> bool {
+        self.model().outcome_kind() == Outcome::Binary && self.0.kinds[0] == Kind::Number
     }
 
     /// Whether the formula has an `offset()`.
@@ -239,6 +306,10 @@ impl Design {
         &self.0.kinds
     }
 
+    pub(crate) fn bases(&self) -> &[Option<Basis>] {
+        &self.0.bases
+    }
+
     pub(crate) fn contrasts(&self) -> Contrasts {
         let loses_baseline =
             |part: &coding::Part| part.levels.as_ref().is_some_and(|kept| kept.start > 0);
@@ -273,11 +344,19 @@ fn names(plan: &Plan, kinds: &[Kind], codings: &[Coding]) -> Result<Vec<String>>
     let mut bytes = 0;
     for coding in codings {
         for index in 0..coding.columns.len() {
-            let parts = coding.column(index).map(|(slot, level)| {
-                let level = level
-                    .zip(kinds[slot].levels())
-                    .map_or("", |(level, levels)| &levels[level]);
-                format!("{}{level}", plan.variables[slot].name)
+            let parts = coding.column(index).map(|(slot, factor)| {
+                let Variable { name, curve, .. } = &plan.variables[slot];
+                match factor {
+                    Factor::Level(level) => {
+                        format!("{name}{}", kinds[slot].levels().unwrap_or_default()[level])
+                    }
+                    Factor::Number(function)
+                        if curve.as_ref().is_some_and(|curve| curve.size() > 1) =>
+                    {
+                        format!("{name}{}", function + 1)
+                    }
+                    Factor::Number(_) => name.clone(),
+                }
             });
             let name = parts.collect::<Vec<_>>().join(":");
             bytes += name.len();
@@ -298,6 +377,7 @@ impl PartialEq for Design {
         self.model() == other.model()
             && self.0.plan.dot == other.0.plan.dot
             && self.0.kinds == other.0.kinds
+            && self.0.bases == other.0.bases
             && self.contrasts() == other.contrasts()
     }
 }

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::{Design, Kind, Lookup, Order, interleave};
+use super::coding::Factor;
+use super::{Design, Findings, Kind, Lookup, Order, interleave};
 use crate::cell::Label;
 use crate::edition::Edition;
 use crate::error::{Error, ErrorKind, Result, listed, quoted};
@@ -36,14 +37,13 @@ impl Design {
             std::cmp::max_by_key(next, newest, |design| design.edition())
         });
         let (edition, contrasts) = (newest.edition(), Some(newest.contrasts()));
-        Self::new(
-            first.model(),
-            first.dot(),
-            edition,
-            kinds.collect(),
+        let findings = Findings {
+            kinds: kinds.collect(),
+            bases: first.bases().to_vec(),
             contrasts,
             notices,
-        )
+        };
+        Self::new(first.model(), first.dot(), edition, findings)
     }
 
     fn check_alike(&self, other: &Self) -> Result<()> {
@@ -53,7 +53,20 @@ impl Design {
         )?;
         for (slot, (ours, theirs)) in self.0.kinds.iter().zip(&other.0.kinds).enumerate() {
             let name = quoted(self.0.plan.variables[slot].title());
+            if let Some(curve) = &self.0.plan.variables[slot].curve
+                && self.0.bases[slot] != other.0.bases[slot]
+            {
+                return Err(Error::data(format!(
+                    "each part fixed {name} from its own rows, so their coefficients mean different things; {}, and fit the parts again",
+                    curve.remedy()
+                )));
+            }
             match (ours.levels(), theirs.levels()) {
+                (Some(_), None) | (None, Some(_)) if slot == 0 => {
+                    return Err(Error::data(format!(
+                        "the outcome {name} is shares in one part and two values in another; write it as cbind(successes, failures)"
+                    )));
+                }
                 (Some(ours), Some(theirs)) if slot == 0 && ours != theirs => {
                     let [ours, theirs] =
                         [ours, theirs].map(|levels| listed(levels.iter().map(String::as_str)));
@@ -154,12 +167,15 @@ impl Design {
             .iter()
             .flat_map(|coding| (0..coding.columns.len()).map(|index| coding.column(index)));
         let products = columns.map(move |parts| {
-            parts.fold(one(), |product, (slot, level)| {
-                match level.map(|level| level_in_shard(slot, level)) {
-                    None => times(&product, slot, 0).collect(),
-                    Some(None) => Polynomial::new(),
+            parts.fold(one(), |product, (slot, factor)| {
+                let level = match factor {
+                    Factor::Number(function) => return times(&product, slot, function).collect(),
+                    Factor::Level(level) => level_in_shard(slot, level),
+                };
+                match level {
+                    None => Polynomial::new(),
                     // The baseline's indicator is 1 less the others.
-                    Some(Some(0)) => {
+                    Some(0) => {
                         let levels = 1..shard.0.kinds[slot].levels().map_or(0, <[_]>::len);
                         let others = levels.flat_map(|level| times(&product, slot, level));
                         others
@@ -167,7 +183,7 @@ impl Design {
                             .chain(product.clone())
                             .collect()
                     }
-                    Some(Some(level)) => times(&product, slot, level).collect(),
+                    Some(level) => times(&product, slot, level).collect(),
                 }
             })
         });
@@ -178,6 +194,10 @@ impl Design {
 /// Fails unless two models, each with the columns that its `.` stands for, are the same.
 pub(crate) fn check_same_model(one: (&Model, &[String]), other: (&Model, &[String])) -> Result<()> {
     let describe = |(model, dot): (&Model, &[String])| {
+        let or_none = |name: Option<&str>| name.unwrap_or("none").to_owned();
+        let baselines = model
+            .baselines()
+            .map(|(name, level)| format!("{name}={level}"));
         let declared = model
             .declared_levels()
             .map(|(name, levels)| format!("{name}={}", levels.join(",")));
@@ -187,14 +207,23 @@ pub(crate) fn check_same_model(one: (&Model, &[String]), other: (&Model, &[Strin
                 "kind of outcome",
                 format!("{:?}", model.outcome_kind()).to_lowercase(),
             ),
+            ("weights", or_none(model.weights_column())),
+            ("frequencies", or_none(model.frequency_column())),
+            ("clusters", or_none(model.cluster_column())),
+            ("second clusters", or_none(model.second_cluster_column())),
             (
-                "weights",
-                model.weights_column().unwrap_or("none").to_owned(),
+                "condition on rows",
+                or_none(
+                    model
+                        .condition()
+                        .map(|condition| condition.printed.as_str()),
+                ),
             ),
             (
-                "clusters",
-                model.cluster_column().unwrap_or("none").to_owned(),
+                "baselines",
+                format!("[{}]", baselines.collect::<Vec<_>>().join("; ")),
             ),
+            ("keeping of slopes", model.has_slopes().to_string()),
             (
                 "declared levels",
                 format!("[{}]", declared.collect::<Vec<_>>().join("; ")),

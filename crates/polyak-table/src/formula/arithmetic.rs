@@ -1,30 +1,12 @@
-//! Arithmetic over numbered inputs, for transformed columns and for functions of coefficients.
+//! Compiles arithmetic, for transformed columns and for functions of coefficients.
 
-use std::collections::BTreeSet;
-
+use super::arguments::{bind, items};
+use super::curve::CURVES;
+use super::habits;
+use super::program::{FUNCTIONS, NEGATIVE, NOT, Program};
 use super::syntax::{Fault, Form, Link, Operator, Tree};
 use crate::cell::{Mode, days, tidy};
 use crate::error::{quoted, suggestion};
-
-type Function = fn(f64) -> f64;
-
-const FUNCTIONS: [(&str, Function); 15] = [
-    ("I", |x| x),
-    ("log", f64::ln),
-    ("log1p", f64::ln_1p),
-    ("exp", f64::exp),
-    ("sqrt", f64::sqrt),
-    ("abs", f64::abs),
-    ("log2", f64::log2),
-    ("log10", f64::log10),
-    ("expm1", f64::exp_m1),
-    ("floor", f64::floor),
-    ("ceiling", f64::ceil),
-    ("sin", f64::sin),
-    ("cos", f64::cos),
-    ("as.numeric", |x| x),
-    ("as.Date", f64::floor),
-];
 
 pub(crate) const FACTOR_FUNCTIONS: [&str; 3] = ["factor", "C", "as.factor"];
 
@@ -37,12 +19,23 @@ pub(crate) trait Scope {
     fn column(&mut self, name: &str, mode: Mode) -> Option<usize>;
 }
 
-#[derive(Clone, Debug)]
-pub(crate) enum Program {
-    Constant(f64),
-    Input(usize),
-    Apply(Function, Box<Program>),
-    Fold(Box<Program>, Vec<(Operator, Program)>),
+/// A scope with no names.
+struct Constants;
+
+impl Scope for Constants {
+    fn input(&mut self, tree: &Tree) -> Result<Option<usize>, Fault> {
+        match tree.form {
+            Form::Name(_) => Err(Fault::new(
+                tree.at,
+                format!("expected a number or \"text\" here, and not the name {tree}"),
+            )),
+            _ => Ok(None),
+        }
+    }
+
+    fn column(&mut self, _: &str, _: Mode) -> Option<usize> {
+        None
+    }
 }
 
 impl Program {
@@ -50,45 +43,31 @@ impl Program {
         if let Some(input) = scope.input(tree)? {
             return Ok(Self::Input(input));
         }
+        if let Some((value, set)) = tree.membership() {
+            return Self::membership(value, items(set), scope);
+        }
         match &tree.form {
+            Form::Named(..) => Err(Fault::new(
+                tree.at,
+                "write == to compare; this function takes no named arguments",
+            )),
             Form::Number(number) => Ok(Self::Constant(*number)),
             Form::Truth(truth) => Ok(Self::Constant(f64::from(*truth))),
             Form::Plus(inner) | Form::Brackets(inner) => Self::compile(inner, scope),
-            Form::Minus(inner) => Ok(Self::compile(inner, scope)?.then(|x| -x)),
-            Form::Not(inner) => Ok(Self::compile(inner, scope)?.then(not)),
+            Form::Minus(inner) => Ok(Self::compile(inner, scope)?.then(NEGATIVE)),
+            Form::Not(inner) => Ok(Self::compile(inner, scope)?.then(NOT)),
             Form::Call(name, arguments) => Self::call(tree.at, name, arguments, scope),
             Form::Chain(first, links) => Self::chain(first, links, scope),
             Form::Text(text) if let Some(days) = days(text, None) => Ok(Self::Constant(days)),
             Form::Text(_) => Err(Fault::new(
                 tree.at,
-                "text can only be compared with a column, by == or !=, unless it is a date such as \
+                "text can only be compared with a column, by ==, != or %in%, unless it is a date such as \
                  \"2024-01-31\"; put a name in `backquotes`",
             )),
             Form::Dot | Form::Name(_) => Err(Fault::new(
                 tree.at,
                 format!("{tree} cannot be used in arithmetic"),
             )),
-        }
-    }
-
-    pub(crate) fn sum(programs: Vec<Self>) -> Option<Self> {
-        let mut programs = programs.into_iter();
-        Some(Self::Fold(
-            Box::new(programs.next()?),
-            programs.map(|next| (Operator::Plus, next)).collect(),
-        ))
-    }
-
-    pub(crate) fn inputs(&self) -> BTreeSet<usize> {
-        match self {
-            Self::Constant(_) => BTreeSet::new(),
-            Self::Input(index) => [*index].into(),
-            Self::Apply(_, argument) => argument.inputs(),
-            Self::Fold(first, steps) => steps
-                .iter()
-                .flat_map(|(_, step)| step.inputs())
-                .chain(first.inputs())
-                .collect(),
         }
     }
 
@@ -102,16 +81,32 @@ impl Program {
         }
     }
 
-    fn then(self, function: Function) -> Self {
-        Self::Apply(function, Box::new(self))
-    }
-
     fn call(
         at: usize,
         name: &str,
         arguments: &[Tree],
         scope: &mut impl Scope,
     ) -> Result<Self, Fault> {
+        match name {
+            "ifelse" => return Self::choice(at, arguments, scope),
+            "pmin" | "pmax" => {
+                let operator = if name == "pmin" {
+                    Operator::Least
+                } else {
+                    Operator::Greatest
+                };
+                let operands = arguments.iter().map(|tree| Self::compile(tree, scope));
+                return Self::joined(operator, operands.collect::<Result<_, _>>()?)
+                    .filter(|_| arguments.len() > 1)
+                    .ok_or_else(|| {
+                        Fault::new(at, format!("{name}() takes two arguments or more"))
+                    });
+            }
+            _ if arguments.len() > 1 && FACTOR_FUNCTIONS.contains(&name) => {
+                return Err(Fault::new(at, habits::levels(name)));
+            }
+            _ => {}
+        }
         let function = FUNCTIONS.iter().find(|(known, _)| *known == name);
         let problem = match (function, arguments) {
             (Some(&(_, function)), [argument]) => {
@@ -122,13 +117,19 @@ impl Program {
                 };
                 return Ok(argument?.then(function));
             }
+            (Some(_), _) if name == "log" => "log() takes one argument; for another base, write log2(x), log10(x) or I(log(x) / log(3))".to_owned(),
             (Some(_), _) => format!("{name}() takes one argument"),
             _ if name == "offset" || FACTOR_FUNCTIONS.contains(&name) => {
                 format!("{name}() takes one argument, and stands as a term of its own")
             }
-            _ if name == "poly" => "write a polynomial as x + I(x^2)".to_owned(),
+            _ if CURVES.contains(&name) => format!(
+                "{name}() depends on all the rows, so it stands as a term of its own or in an \
+                 interaction, with any arithmetic inside it, as in {name}(log(x)); write a square as poly(x, 2)"
+            ),
+            _ if name == "cbind" => "cbind(successes, failures) stands alone, before the ~".to_owned(),
+            _ if name == "c" => "a list of values goes after %in%, or gives a spline its knots".to_owned(),
             _ => {
-                let known = ["factor", "offset"]
+                let known = ["factor", "offset", "ifelse", "pmin", "pmax", "scale", "poly", "bs", "ns"]
                     .into_iter()
                     .chain(FUNCTIONS.map(|(name, _)| name));
                 format!(
@@ -141,18 +142,60 @@ impl Program {
         Err(Fault::new(at, problem))
     }
 
+    fn choice(at: usize, arguments: &[Tree], scope: &mut impl Scope) -> Result<Self, Fault> {
+        let [Some(condition), Some(yes), Some(no)] =
+            bind("ifelse", ["test", "yes", "no"], arguments)?
+        else {
+            return Err(Fault::new(
+                at,
+                "ifelse() takes a condition and two values, as in ifelse(x > 0, x, 0)",
+            ));
+        };
+        if let Some(text) = [yes, no]
+            .iter()
+            .find(|tree| matches!(&tree.form, Form::Text(text) if days(text, None).is_none()))
+        {
+            let problem = format!(
+                "ifelse() gives numbers; for two groups, write the condition as a term, I({condition})"
+            );
+            return Err(Fault::new(text.at, problem));
+        }
+        let [condition, yes, no] = [condition, yes, no].map(|tree| Self::compile(tree, scope));
+        Ok(Self::Choice(Box::new([condition?, yes?, no?])))
+    }
+
+    fn membership(value: &Tree, set: &[Tree], scope: &mut impl Scope) -> Result<Self, Fault> {
+        let text = |tree: &Tree| match &tree.form {
+            Form::Text(text) => Some(tidy(text).into_owned()),
+            _ => None,
+        };
+        if let Form::Name(name) = &value.form
+            && let Some(texts) = set.iter().map(text).collect()
+            && let Some(input) = scope.column(name, Mode::OneOf(texts))
+        {
+            return Ok(Self::Input(input));
+        }
+        let run = |item: &Tree| {
+            let (first, last) = item.sides_of(Operator::Colon).unwrap_or((item, item));
+            let (first, last) = (first.constant()?, last.constant()?);
+            Ok((first.min(last), first.max(last)))
+        };
+        let runs = set.iter().map(run).collect::<Result<_, _>>()?;
+        Ok(Self::Among(Box::new(Self::compile(value, scope)?), runs))
+    }
+
     fn chain(first: &Tree, links: &[Link], scope: &mut impl Scope) -> Result<Self, Fault> {
         if let [link] = links
             && matches!(link.operator, Operator::Equal | Operator::Unequal)
             && let (Form::Name(name), Form::Text(text)) | (Form::Text(text), Form::Name(name)) =
                 (&first.form, &link.operand.form)
-            && let Some(input) = scope.column(name, Mode::Equals(tidy(text).into_owned()))
+            && let Some(input) = scope.column(name, Mode::OneOf(vec![tidy(text).into_owned()]))
         {
             let equal = Self::Input(input);
             return Ok(if link.operator == Operator::Equal {
                 equal
             } else {
-                equal.then(not)
+                equal.then(NOT)
             });
         }
         // A column that is compared with a date, or taken from one, holds dates.
@@ -163,7 +206,8 @@ impl Program {
         };
         let first = operand(first)?;
         let steps = links.iter().map(|link| match link.operator {
-            Operator::Colon | Operator::Within => Err(Fault::new(
+            Operator::Within => Err(Fault::new(link.at, "in arithmetic, %in% takes a list, as in g %in% c(\"a\", \"b\") or (x %% 4) %in% c(1, 2)")),
+            Operator::Colon => Err(Fault::new(
                 link.at,
                 format!("{} has no meaning in arithmetic", link.operator.sign()),
             )),
@@ -174,54 +218,16 @@ impl Program {
             steps.collect::<Result<_, _>>()?,
         ))
     }
-
-    pub(crate) fn value(&self, input: &impl Fn(usize) -> f64) -> f64 {
-        match self {
-            Self::Constant(constant) => *constant,
-            Self::Input(index) => input(*index),
-            Self::Apply(function, argument) => function(argument.value(input)),
-            Self::Fold(first, steps) => steps
-                .iter()
-                .fold(first.value(input), |left, (operator, right)| {
-                    operator.apply(left, right.value(input))
-                }),
-        }
-    }
-}
-
-fn not(value: f64) -> f64 {
-    Operator::Equal.apply(value, 0.0)
-}
-
-impl Operator {
-    /// A comparison gives 0 or 1. An undefined operand never gives a defined result.
-    fn apply(self, left: f64, right: f64) -> f64 {
-        if left.is_nan() || right.is_nan() {
-            return f64::NAN;
-        }
-        match self {
-            Self::Or => f64::from(left != 0.0 || right != 0.0),
-            Self::And => f64::from(left != 0.0 && right != 0.0),
-            Self::Equal => f64::from(left == right),
-            Self::Unequal => f64::from(left != right),
-            Self::Less => f64::from(left < right),
-            Self::AtMost => f64::from(left <= right),
-            Self::Greater => f64::from(left > right),
-            Self::AtLeast => f64::from(left >= right),
-            Self::Plus => left + right,
-            Self::Minus => left - right,
-            Self::Times => left * right,
-            Self::Over => left / right,
-            Self::Remainder => left - (left / right).floor() * right,
-            Self::Quotient => (left / right).floor(),
-            Self::Power if right == 2.0 => left * left,
-            Self::Power => left.powf(right),
-            Self::Colon | Self::Within => f64::NAN,
-        }
-    }
 }
 
 impl Tree {
+    /// The finite number that this comes to, if it names no column.
+    pub(super) fn constant(&self) -> Result<f64, Fault> {
+        Some(Program::compile(self, &mut Constants)?.value(&|_| f64::NAN))
+            .filter(|number| number.is_finite())
+            .ok_or_else(|| Fault::new(self.at, format!("{self} is not a finite number")))
+    }
+
     /// Whether this is a date that is written out, with or without `as.Date()`.
     fn is_date(&self) -> bool {
         matches!(
@@ -235,7 +241,10 @@ impl Tree {
         match &self.form {
             Form::Truth(_) | Form::Not(_) => true,
             Form::Brackets(inner) => inner.is_logical(),
-            Form::Chain(_, links) => links[0].operator.is_logical(),
+            Form::Chain(_, links) => links[0].operator.is_logical() || self.membership().is_some(),
+            _ if let Some([_, yes, no]) = self.arguments_of("ifelse") => {
+                yes.is_logical() && no.is_logical()
+            }
             _ => self.argument_of(&["I"]).is_some_and(Self::is_logical),
         }
     }

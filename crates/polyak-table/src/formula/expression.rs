@@ -1,6 +1,7 @@
 //! Functions of named numbers.
 
-use super::arithmetic::{Program, Scope};
+use super::arithmetic::Scope;
+use super::program::Program;
 use super::syntax::{Fault, Form, Parser, Tree};
 use crate::cell::Mode;
 use crate::error::{Result, quoted, suggestion};

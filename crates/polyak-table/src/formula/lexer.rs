@@ -1,5 +1,6 @@
 //! Cuts a formula into tokens.
 
+use super::habits;
 use super::syntax::{Fault, Operator};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -16,6 +17,10 @@ pub(super) enum Token {
     Open,
     Close,
     Comma,
+    /// The `=` after an argument's name.
+    Assign,
+    OpenSquare,
+    CloseSquare,
     End,
 }
 
@@ -56,6 +61,9 @@ fn known_name<'a>(rest: &str, known: &[&'a str]) -> Option<&'a str> {
 
 /// The token that starts `rest`, and its length in bytes.
 fn token(rest: &str) -> Result<(Token, usize), String> {
+    if let Some(advice) = habits::of_sign(rest) {
+        return Err(advice.to_owned());
+    }
     if let Some(&(sign, operator)) = Operator::SIGNS.iter().find(|(s, _)| rest.starts_with(s)) {
         return Ok((Token::Operator(operator), sign.len()));
     }
@@ -70,7 +78,9 @@ fn token(rest: &str) -> Result<(Token, usize), String> {
         '"' | '\'' => {
             return enclosed(rest, first).map(|(text, length)| (Token::Text(text), length));
         }
-        '=' => return Err("a formula takes ~ after the outcome, and == to compare".into()),
+        '=' => Token::Assign,
+        '[' => Token::OpenSquare,
+        ']' => Token::CloseSquare,
         _ if is_word_part(first) => return Ok(word_or_number(rest)),
         _ => {
             return Err(format!(
@@ -88,7 +98,12 @@ fn word_or_number(rest: &str) -> (Token, usize) {
     {
         return (Token::Number(number), length);
     }
-    let length = rest.find(|next| !is_word_part(next)).unwrap_or(rest.len());
+    let word = |text: &str| text.find(|next| !is_word_part(next)).unwrap_or(text.len());
+    let mut length = word(rest);
+    // The name of a function may start with that of its package.
+    if let Some(function) = rest[length..].strip_prefix("::") {
+        length += "::".len() + word(function);
+    }
     (Token::Word(rest[..length].to_owned()), length)
 }
 

@@ -1,9 +1,15 @@
 //! R's model formulas.
 
+mod absorbed;
+mod arguments;
 mod arithmetic;
+mod condition;
+mod curve;
 mod expression;
+mod habits;
 mod lexer;
 mod print;
+mod program;
 mod syntax;
 mod terms;
 
@@ -11,15 +17,19 @@ use std::fmt::{self, Display};
 use std::str::FromStr;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
-pub(crate) use arithmetic::{FACTOR_FUNCTIONS, Program, Scope};
+pub(crate) use arithmetic::{FACTOR_FUNCTIONS, Scope};
+pub(crate) use condition::Condition;
+pub(crate) use curve::{Curve, Spline};
 pub use expression::Expression;
+pub(crate) use program::Program;
 use syntax::Parser;
 pub(crate) use syntax::{Fault, Form, Tree};
 pub(crate) use terms::Terms;
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::limits::FORMULA_DEPTH;
 use crate::message::Message;
 
 /// A model formula in R's notation, such as `log(wage) ~ age + I(age^2) + region * sex`.
@@ -31,26 +41,36 @@ use crate::message::Message;
 /// | `a * b` | `a + b + a:b` |
 /// | `(a + b + c)^2` | main effects and all pairs |
 /// | `a / b`, `b %in% a` | `a + a:b`, and `b:a` |
-/// | `.` | every named column but the outcome's, the weights and the clusters |
+/// | `.` | every named column but the outcome's, the weights, the frequencies, the clusters and those absorbed |
 /// | `- 1`, `+ 0` | no intercept |
 /// | `factor(k)`, `C(k)`, `as.factor(k)` | treat numbers as levels |
 /// | `offset(log(t))` | a term whose coefficient is 1 |
 /// | `I(...)` | arithmetic: `+ - * / ^ %% %/%`, `== != < <= > >=`, `& \| !`, and `g == "text"` |
-/// | `log`, `log1p`, `log2`, `log10`, `exp`, `expm1`, `sqrt`, `abs`, `floor`, `ceiling`, `sin`, `cos` | functions of one argument |
+/// | `log`, `log1p`, `log2`, `log10`, `exp`, `expm1`, `sqrt`, `abs`, `floor`, `ceiling`, `sin`, `cos`, `asinh` | functions of one argument |
+/// | `ifelse(x > 0, x, 0)`, `pmin(x, 9)`, `pmax(x, 0)`, `g %in% c("a", "b")` | choices |
+/// | `scale(x)`, `poly(x, 2)`, `bs(x, df = 5)`, `ns(x, knots = c(1, 2))` | bases, which a [`Design`](crate::Design) fixes |
+/// | `cbind(successes, failures) ~ x` | a binary outcome, counted |
+/// | `y ~ x \| worker + firm^year` | effects that are [absorbed](Self::absorbed) |
 /// | `as.numeric(t)` | dates as days since 1970, and lengths of time as seconds |
 /// | `I(t >= "2016-01-01")`, `as.Date(t)` | compare with a date; a date without its time of day |
 /// | `` `hours per week` `` | any other name |
 ///
 /// A formula prints as R prints it, and two formulas are equal if they print alike.
-#[derive(Clone, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
+#[derive(Clone, Serialize)]
+#[serde(into = "String")]
 pub struct Formula(Arc<Parsed>);
 
 struct Parsed {
     typed: String,
     printed: String,
     outcome: Tree,
+    /// With any bar, and what stands behind it.
     right: Tree,
+    terms: Tree,
+    absorbed: Vec<Vec<String>>,
+    absorbed_names: Vec<String>,
+    /// The most variables in an interaction.
+    longest_product: usize,
 }
 
 impl Formula {
@@ -60,23 +80,64 @@ impl Formula {
     ///
     /// If it is malformed or past a [limit](crate::limits). The message points at the place.
     pub fn parse(text: &str) -> Result<Self> {
+        Self::new(text, FORMULA_DEPTH)
+    }
+
+    /// Parses what was saved, perhaps by the first release, which put no limit on an interaction.
+    pub(crate) fn saved(text: &str) -> Result<Self> {
+        Self::new(text, usize::MAX)
+    }
+
+    fn new(text: &str, longest_product: usize) -> Result<Self> {
         let (outcome, right) = Parser::new(text, &[])
             .and_then(Parser::formula)
             .map_err(|fault| fault.shown_in(text))?;
-        let printed = format!("{outcome} ~ {right}");
+        let (terms, absorbed) = absorbed::split(&right).map_err(|fault| fault.shown_in(text))?;
         let formula = Self(Arc::new(Parsed {
             typed: text.to_owned(),
-            printed,
+            printed: format!("{outcome} ~ {right}"),
             outcome,
+            terms: terms.clone(),
             right,
+            absorbed_names: absorbed.iter().map(|columns| columns.join("^")).collect(),
+            absorbed,
+            longest_product,
         }));
         crate::rows::Plan::check(&formula)?;
         Ok(formula)
     }
 
+    /// The factors behind the bar, such as `worker` and `firm^year`.
+    ///
+    /// They have no columns, and stand in for the intercept: the design lacks one, but its factors
+    /// lose their baselines.
+    pub fn absorbed(&self) -> &[String] {
+        &self.0.absorbed_names
+    }
+
+    /// The columns of each absorbed factor.
+    pub(crate) fn absorbed_columns(&self) -> &[Vec<String>] {
+        &self.0.absorbed
+    }
+
     /// The terms, where `.` stands for the columns `dot`.
     pub(crate) fn terms(&self, dot: &[String]) -> Result<Terms> {
-        Terms::expand(&self.0.outcome, &self.0.right, dot).map_err(|fault| self.explain(fault))
+        let Parsed {
+            outcome,
+            terms,
+            absorbed,
+            longest_product,
+            ..
+        } = &*self.0;
+        let mut terms = Terms::expand(outcome, terms, dot, *longest_product)
+            .map_err(|fault| self.explain(fault))?;
+        terms.intercept &= absorbed.is_empty();
+        Ok(terms)
+    }
+
+    /// Whether the outcome is `cbind(successes, failures)`.
+    pub(crate) fn has_trials(&self) -> bool {
+        self.0.outcome.arguments_of("cbind").is_some()
     }
 
     pub(crate) fn has_dot(&self) -> bool {
@@ -85,6 +146,33 @@ impl Formula {
             .right
             .visit(&mut |tree| found |= matches!(tree.form, Form::Dot));
         found
+    }
+
+    /// How to absorb the combination of `columns`.
+    pub(crate) fn advice_to_absorb(&self, columns: &[&str]) -> String {
+        let printed = |column: &&str| {
+            Tree {
+                at: 0,
+                form: Form::Name((*column).to_owned()),
+            }
+            .to_string()
+        };
+        let factor = columns.iter().map(printed).collect::<Vec<_>>().join("^");
+        format!(
+            "absorb it by moving it behind a bar, as in {} ~ x | {factor}",
+            self.0.outcome
+        )
+    }
+
+    /// Fails if effects are absorbed, which `what` cannot do.
+    pub(crate) fn refuse_absorbed(&self, what: &str) -> Result<()> {
+        match self.absorbed().first() {
+None => Ok(()),
+Some(factor) => Err(ErrorKind::Setting.because(format!(
+"{what} cannot absorb the effects of {factor}, which takes many passes over all the rows \
+                 together; fit them as one table, or keep the factor among the terms"
+))),
+}
     }
 
     pub(crate) fn outcome_columns(&self) -> impl Iterator<Item = &str> {
@@ -157,6 +245,12 @@ impl TryFrom<String> for Formula {
 
     fn try_from(text: String) -> Result<Self> {
         Self::parse(&text)
+    }
+}
+
+impl<'de> Deserialize<'de> for Formula {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        Self::saved(&String::deserialize(input)?).map_err(serde::de::Error::custom)
     }
 }
 

@@ -18,6 +18,7 @@ impl Display for Tree {
             Form::Minus(inner) => write!(out, "-{inner}"),
             Form::Not(inner) => write!(out, "!{inner}"),
             Form::Brackets(inner) => write!(out, "({inner})"),
+            Form::Named(name, value) => write!(out, "{name} = {value}"),
             Form::Call(name, arguments) => {
                 let arguments: Vec<_> = arguments.iter().map(Self::to_string).collect();
                 write!(out, "{name}({})", arguments.join(", "))

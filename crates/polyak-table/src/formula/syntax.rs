@@ -1,5 +1,6 @@
 //! The syntax tree, and a parser with R's precedence.
 
+use super::habits;
 use super::lexer::{Token, tokens};
 use crate::error::{Error, ErrorKind};
 use crate::limits::{FORMULA_BYTES, FORMULA_DEPTH};
@@ -24,6 +25,9 @@ pub(crate) enum Operator {
     Within,
     Colon,
     Power,
+    /// `pmin` and `pmax`, which have no signs.
+    Least,
+    Greatest,
 }
 
 const NOT_PRECEDENCE: u8 = 3;
@@ -67,7 +71,7 @@ impl Operator {
             Self::Times | Self::Over => 6,
             Self::Remainder | Self::Quotient | Self::Within => 7,
             Self::Colon => 8,
-            Self::Power => 10,
+            Self::Power | Self::Least | Self::Greatest => 10,
         }
     }
 
@@ -95,6 +99,8 @@ pub(crate) enum Form {
     Not(Box<Tree>),
     Brackets(Box<Tree>),
     Call(String, Vec<Tree>),
+    /// An argument with its name.
+    Named(String, Box<Tree>),
     /// Operators of one precedence, left to right. A long sum thus makes no deep tree.
     Chain(Box<Tree>, Vec<Link>),
 }
@@ -111,7 +117,11 @@ impl Tree {
     pub(super) fn visit<'a>(&'a self, visitor: &mut impl FnMut(&'a Self)) {
         visitor(self);
         match &self.form {
-            Form::Plus(inner) | Form::Minus(inner) | Form::Not(inner) | Form::Brackets(inner) => {
+            Form::Plus(inner)
+            | Form::Minus(inner)
+            | Form::Not(inner)
+            | Form::Brackets(inner)
+            | Form::Named(_, inner) => {
                 inner.visit(visitor);
             }
             Form::Call(_, arguments) => arguments.iter().for_each(|tree| tree.visit(visitor)),
@@ -134,16 +144,50 @@ impl Tree {
         names
     }
 
+    /// Whether it has an `ifelse()`, and so may have a value where a column has none.
+    pub(crate) fn has_choice(&self) -> bool {
+        let mut found = false;
+        self.visit(&mut |tree| found |= tree.arguments_of("ifelse").is_some());
+        found
+    }
+
     pub(super) fn is_comparison(&self) -> bool {
         matches!(&self.form, Form::Chain(_, links) if links[0].operator.precedence() == COMPARISON_PRECEDENCE)
+            || self.membership().is_some()
+    }
+
+    /// The two sides of `x %in% c(1, 2)` or `x %in% 1:5`. Between terms, `%in%` nests them.
+    pub(super) fn membership(&self) -> Option<(&Self, &Self)> {
+        let (value, set) = self.sides_of(Operator::Within)?;
+        let has_no_names =
+            set.names().is_empty() && !matches!(set.form, Form::Dot | Form::Brackets(_));
+        (has_no_names || set.arguments_of("c").is_some()).then_some((value, set))
+    }
+
+    /// The operands, if this is one use of `operator`.
+    pub(super) fn sides_of(&self, operator: Operator) -> Option<(&Self, &Self)> {
+        match &self.form {
+            Form::Chain(first, links) if links.len() == 1 && links[0].operator == operator => {
+                Some((first, &links[0].operand))
+            }
+            _ => None,
+        }
+    }
+
+    /// The arguments, if this is a call of `function`.
+    pub(crate) fn arguments_of(&self, function: &str) -> Option<&[Self]> {
+        match &self.form {
+            Form::Call(name, arguments) if name == function => Some(arguments),
+            _ => None,
+        }
     }
 
     /// The argument, if this is a call of one of `functions` with one argument.
     pub(crate) fn argument_of(&self, functions: &[&str]) -> Option<&Self> {
         match &self.form {
-            Form::Call(name, arguments) if functions.contains(&name.as_str()) => {
-                arguments.first().filter(|_| arguments.len() == 1)
-            }
+            Form::Call(name, arguments) if functions.contains(&name.as_str()) => arguments
+                .first()
+                .filter(|only| arguments.len() == 1 && !matches!(only.form, Form::Named(..))),
             _ => None,
         }
     }
@@ -158,7 +202,7 @@ pub(crate) struct Fault {
 }
 
 impl Fault {
-    pub(super) fn new(at: usize, problem: impl Into<Message>) -> Self {
+    pub(crate) fn new(at: usize, problem: impl Into<Message>) -> Self {
         Self {
             at,
             kind: ErrorKind::Formula,
@@ -215,6 +259,13 @@ impl Parser {
     /// The outcome and the right-hand side.
     pub(super) fn formula(mut self) -> Result<(Tree, Tree), Fault> {
         let has_tilde = self.ahead.iter().any(|(_, token)| *token == Token::Tilde);
+        if !has_tilde && let Some((at, _)) = self.ahead.iter().rfind(|next| next.1 == Token::Assign)
+        {
+            return Err(Fault::new(
+                *at,
+                "a formula takes ~ after the outcome, as in y ~ x + g",
+            ));
+        }
         if !has_tilde || self.peek().1 == Token::Tilde {
             let problem = "a formula is an outcome, a ~ and terms, as in y ~ x + g";
             return Err(Fault::new(self.peek().0, problem));
@@ -245,6 +296,10 @@ impl Parser {
         let (at, met) = self.peek();
         let problem = match met {
             Token::Close => "this ) closes nothing".to_owned(),
+            Token::Assign => "write == to compare".to_owned(),
+            Token::OpenSquare => habits::SQUARE_BRACKETS.to_owned(),
+            Token::Tilde => habits::SECOND_TILDE.to_owned(),
+            Token::Word(word) if let Some(advice) = habits::of_word(word) => advice.to_owned(),
             Token::Word(_) | Token::Number(_) => {
                 format!("expected {wanted}; put a name with spaces in `backquotes`")
             }
@@ -310,6 +365,10 @@ impl Parser {
             Token::Text(text) => Form::Text(text),
             Token::Name(name) => Form::Name(name),
             Token::Word(word) if self.take_if(&Token::Open) => {
+                // What follows may not parse, and would then hide the advice.
+                if let Some(advice) = habits::of_function(&word) {
+                    return Err(Fault::new(at, advice));
+                }
                 Form::Call(word, self.arguments(at)?)
             }
             Token::Word(word) => match word.as_str() {
@@ -324,20 +383,61 @@ impl Parser {
             Token::Not => Form::Not(self.nested(at, NOT_PRECEDENCE)?.into()),
             Token::Open => {
                 let inner = self.nested(at, 0)?;
-                self.expect(&Token::Close, ")")?;
-                Form::Brackets(inner.into())
+                if self.peek().1 == Token::Comma {
+                    self.list(at, inner, &Token::Close, ")")?
+                } else {
+                    self.expect(&Token::Close, ")")?;
+                    Form::Brackets(inner.into())
+                }
+            }
+            Token::OpenSquare => {
+                let first = self.nested(at, 0)?;
+                self.list(at, first, &Token::CloseSquare, "]")?
             }
             _ => return Err(Fault::new(at, "expected a name, a number or (")),
         };
         Ok(Tree { at, form })
     }
 
+    /// The rest of one of Python's tuples or lists, which stand for R's `c()`.
+    fn list(&mut self, at: usize, first: Tree, end: &Token, sign: &str) -> Result<Form, Fault> {
+        let mut items = vec![first];
+        while self.take_if(&Token::Comma) && self.peek().1 != *end {
+            items.push(self.nested(at, 0)?);
+        }
+        self.expect(end, sign)?;
+        Ok(Form::Call("c".to_owned(), items))
+    }
+
     fn arguments(&mut self, at: usize) -> Result<Vec<Tree>, Fault> {
-        let mut arguments = vec![self.nested(at, 0)?];
+        let mut arguments = vec![self.argument(at)?];
         while self.take_if(&Token::Comma) {
-            arguments.push(self.nested(at, 0)?);
+            arguments.push(self.argument(at)?);
         }
         self.expect(&Token::Close, ")")?;
         Ok(arguments)
+    }
+
+    fn argument(&mut self, call: usize) -> Result<Tree, Fault> {
+        let [
+            ..,
+            (_, Token::Assign),
+            (at, Token::Word(name) | Token::Name(name)),
+        ] = &self.ahead[..]
+        else {
+            return self.nested(call, 0);
+        };
+        let (at, name) = (*at, name.clone());
+        self.ahead.truncate(self.ahead.len() - 2);
+        let mut value = self.nested(call, 0)?;
+        // A setting is never a column, so the other spellings of TRUE and FALSE are safe here.
+        if let Form::Name(word) = &value.form
+            && ["raw", "intercept", "center", "scale"].contains(&name.as_str())
+            && ["T", "True", "F", "False"].contains(&word.as_str())
+        {
+            value.form = Form::Truth(word.starts_with('T'));
+        }
+        let form = Form::Named(name, value.into());
+        Ok(Tree { at, form })
     }
 }

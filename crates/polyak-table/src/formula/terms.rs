@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::habits;
 use super::syntax::{Fault, Form, Link, Operator, Tree};
 use crate::error::ErrorKind;
 use crate::limits::{FORMULA_DEPTH, TERMS};
@@ -24,9 +25,15 @@ pub(crate) struct Terms {
 
 impl Terms {
     /// `dot` holds the columns that `.` stands for.
-    pub(super) fn expand(outcome: &Tree, right: &Tree, dot: &[String]) -> Result<Self, Fault> {
+    pub(super) fn expand(
+        outcome: &Tree,
+        right: &Tree,
+        dot: &[String],
+        longest_product: usize,
+    ) -> Result<Self, Fault> {
         let mut expansion = Expansion {
             dot,
+            longest_product,
             variables: Vec::new(),
             positions: HashMap::new(),
             intercept: true,
@@ -93,6 +100,7 @@ impl Terms {
 
 struct Expansion<'a> {
     dot: &'a [String],
+    longest_product: usize,
     variables: Vec<Tree>,
     positions: HashMap<String, usize>,
     intercept: bool,
@@ -115,6 +123,7 @@ impl Expansion<'_> {
                 self.intercept = (*number == 1.0) == adding;
                 Ok(Vec::new())
             }
+            _ if tree.membership().is_some() => Ok(vec![self.variable(tree)]),
             Form::Name(_) | Form::Call(..) => Ok(vec![self.variable(tree)]),
             Form::Dot => {
                 self.spend(tree.at, self.dot.len())?;
@@ -142,7 +151,7 @@ impl Expansion<'_> {
                 Ok(terms)
             }
             Form::Text(_) => Err(Fault::new(tree.at, "put a column's name in `backquotes`")),
-            Form::Number(_) | Form::Truth(_) | Form::Not(_) => Err(Fault::new(
+            Form::Number(_) | Form::Truth(_) | Form::Not(_) | Form::Named(..) => Err(Fault::new(
                 tree.at,
                 format!("{tree} is not a term; arithmetic goes inside I()"),
             )),
@@ -206,7 +215,7 @@ impl Expansion<'_> {
             .iter()
             .flat_map(|one| right.iter().map(move |other| union([one, other])));
         let product = |term: Term| {
-            if term.len() > FORMULA_DEPTH {
+            if term.len() > self.longest_product {
                 let problem =
                     format!("an interaction has more than the limit of {FORMULA_DEPTH} variables");
                 return Err(Fault::new(at, problem).of_kind(ErrorKind::Limit));
@@ -242,7 +251,7 @@ fn distinct(mut terms: Vec<Term>) -> Vec<Term> {
 
 fn needs_identity(link: &Link) -> Fault {
     let problem = match link.operator {
-        Operator::Or => "| does not join terms; add a fixed effect as + factor(g)".to_owned(),
+        Operator::Or => habits::RANDOM_EFFECTS.to_owned(),
         operator => format!(
             "{} does not join terms; arithmetic goes inside I()",
             operator.sign()

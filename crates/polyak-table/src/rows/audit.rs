@@ -1,5 +1,6 @@
 //! Doubts about rows, gathered from each piece and judged file by file.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::plan::Plan;
@@ -18,7 +19,8 @@ pub(super) struct Evidence {
     sums: Vec<(String, ColumnSum)>,
     /// The column, the text and the place of each cell that looks like a missing value.
     markers: Vec<(String, String, String)>,
-    cluster_widths: Widths,
+    /// For each column of clusters or of absorbed levels, its name and its widths.
+    label_widths: Vec<(String, Widths)>,
 }
 
 impl Evidence {
@@ -47,14 +49,25 @@ impl Evidence {
                 }
             }
         }
+        let identifiers = plan
+            .clusters
+            .iter()
+            .map(|(_, inputs)| inputs)
+            .chain(&plan.absorbed)
+            .flatten();
         Self {
             header: Arc::clone(&piece.header),
             rows: rows as u64,
             sums: sums.take(columns_to_sum(parsed)).collect(),
             markers,
-            cluster_widths: plan
-                .clusters
-                .map_or_else(Widths::default, |input| parsed.columns[input].widths),
+            label_widths: identifiers
+                .map(|&input| {
+                    (
+                        plan.inputs[input].column.clone(),
+                        parsed.columns[input].widths,
+                    )
+                })
+                .collect(),
         }
     }
 }
@@ -65,9 +78,7 @@ pub(super) struct Audit {
     file: Option<Evidence>,
     /// The columns and markers that have a notice.
     marked: Vec<(String, String)>,
-    /// The file whose cluster labels are padded widest, and the one with the shortest and no padding.
-    padded: Option<(usize, String)>,
-    unpadded: Option<(usize, String)>,
+    paddings: HashMap<String, Padding>,
     pub(super) notices: Vec<Notice>,
 }
 
@@ -90,7 +101,10 @@ impl Audit {
                     file.sums[index].1.append(sum, file.rows);
                 }
                 file.rows += piece.rows;
-                file.cluster_widths.merge(piece.cluster_widths);
+                for ((_, widths), (_, more)) in file.label_widths.iter_mut().zip(piece.label_widths)
+                {
+                    widths.merge(more);
+                }
             }
             _ => {
                 self.close_file();
@@ -108,26 +122,45 @@ impl Audit {
             .sums
             .iter()
             .find_map(|(column, sum)| sum.notice(column, file.rows));
-        let padding = self.compare_padding(&file);
-        for notice in total.into_iter().chain(padding) {
+        let paddings = file.label_widths.iter().filter_map(|(column, widths)| {
+            self.paddings.entry(column.clone()).or_default().compare(
+                column,
+                *widths,
+                &file.header.source,
+            )
+        });
+        for notice in total.into_iter().chain(paddings) {
             notice.add_to(&mut self.notices);
         }
     }
+}
 
-    /// A spreadsheet strips leading zeros, after which one cluster would be two.
-    fn compare_padding(&mut self, file: &Evidence) -> Option<Notice> {
-        let (Widths { padded, least }, source) = (file.cluster_widths, file.header.source.clone());
+/// For one column, the file whose labels are padded widest, and the one with the shortest and no padding.
+#[derive(Default)]
+struct Padding {
+    padded: Option<(usize, String)>,
+    unpadded: Option<(usize, String)>,
+}
+
+impl Padding {
+    /// A spreadsheet strips leading zeros, after which one cluster or level would be two.
+    fn compare(
+        &mut self,
+        column: &str,
+        Widths { padded, least }: Widths,
+        source: &str,
+    ) -> Option<Notice> {
         if padded > 0 {
-            self.padded = self.padded.take().max(Some((padded, source)));
+            self.padded = self.padded.take().max(Some((padded, source.to_owned())));
         } else {
-            let unpadded = least.map(|least| (least, source));
+            let unpadded = least.map(|least| (least, source.to_owned()));
             self.unpadded = self.unpadded.take().into_iter().chain(unpadded).min();
         }
         let ((widest, padded), (shortest, unpadded)) =
             self.padded.as_ref().zip(self.unpadded.as_ref())?;
         let message = format!(
-            "The cluster labels have leading zeros in {padded} and none in {unpadded}, and 042 and 42 \
-             are taken for two clusters. If they are one, spell them alike."
+            "The labels of {column} have leading zeros in {padded} and none in {unpadded}, and 042 and 42 \
+             are taken for two. If they are one, spell them alike."
         );
         (shortest < widest).then(|| Notice::new("similar-codes", message))
     }

@@ -1,12 +1,16 @@
 //! The compact rows of one piece, taken in runs between the dropped ones.
 
+use std::borrow::Cow;
+use std::mem::take;
 use std::sync::Arc;
 
+use super::omit::Cause;
 use super::plan::Plan;
-use crate::cell::{Label, MISSING, code_of, coded, is_missing};
+use crate::cell::{Cells, Label, MISSING, Texts, code_of, coded, is_missing};
 use crate::counts::Counts;
 use crate::error::{Error, Result};
-use crate::source::Places;
+use crate::levels::Register;
+use crate::source::{ParsedColumns, Places};
 
 /// A label in a row, with what a message about it needs.
 pub(crate) struct LabelInRow<'a> {
@@ -35,8 +39,11 @@ pub(crate) struct CompactRows {
     /// Row-major, dropped rows included. Labels have this piece's own codes.
     values: Vec<f64>,
     dictionaries: Vec<Dictionary>,
-    /// The row and input of each missing value, last first.
-    gaps: Vec<(usize, usize)>,
+    /// The labels that the slots of the absorbed factors point at.
+    absorbed: Vec<Texts>,
+    carried: Vec<Cells>,
+    /// The rows that are left out, last first.
+    omitted: Vec<(usize, Cause)>,
     places: Places,
     /// What is wrong with the row after the last.
     fault: Option<Error>,
@@ -47,34 +54,87 @@ pub(crate) struct CompactRows {
 impl CompactRows {
     pub(super) fn new(
         plan: Arc<Plan>,
-        values: Vec<f64>,
-        labels: Vec<Vec<Label>>,
-        mut gaps: Vec<(usize, usize)>,
-        places: Places,
-        fault: Option<Error>,
+        mut slots: Vec<Cells>,
+        mut omitted: Vec<(usize, Cause)>,
+        parsed: ParsedColumns,
     ) -> Self {
-        let labelled = labels
-            .into_iter()
+        let ParsedColumns {
+            mut columns,
+            rows,
+            places,
+            fault,
+        } = parsed;
+        let mut values = Vec::with_capacity(rows * slots.len());
+        for row in 0..rows {
+            values.extend(slots.iter().map(|cells| cells.values[row]));
+        }
+        let labelled = slots[..plan.variables.len()]
+            .iter_mut()
             .enumerate()
-            .filter(|(_, labels)| !labels.is_empty());
+            .filter(|(_, cells)| !cells.labels.is_empty());
         let dictionaries = labelled
-            .map(|(slot, labels)| Dictionary {
+            .map(|(slot, cells)| Dictionary {
                 slot,
-                values: vec![MISSING; labels.len()],
-                labels,
+                values: vec![MISSING; cells.labels.len()],
+                labels: take(&mut cells.labels),
             })
             .collect();
-        gaps.reverse();
+        omitted.reverse();
         Self {
-            rows: values.len() / plan.layout.width,
+            absorbed: plan
+                .layout
+                .codes()
+                .map(|slot| take(&mut slots[slot].texts))
+                .collect(),
+            carried: plan
+                .carried
+                .iter()
+                .map(|&input| take(&mut columns[input]))
+                .collect(),
+            rows,
             plan,
             values,
             dictionaries,
-            gaps,
+            omitted,
             places,
             fault,
             next: 0,
         }
+    }
+
+    /// Replaces the absorbed factors' labels by their codes, in all the rows that are used.
+    pub(crate) fn register(&mut self, registers: &mut [Register]) -> Result<()> {
+        let layout = &self.plan.layout;
+        for ((slot, texts), register) in layout.codes().zip(&self.absorbed).zip(registers) {
+            let mut omitted = self.omitted.iter().rev().map(|&(row, _)| row).peekable();
+            for (row, values) in self.values.chunks_exact_mut(layout.width).enumerate() {
+                while omitted.next_if(|&other| other < row).is_some() {}
+                if omitted.peek() != Some(&row) {
+                    values[slot] = register.code(texts.get(values[slot]))?.into();
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The next row's labels of the absorbed factors, unless they were registered.
+    pub(crate) fn absorbed_labels(&self) -> impl Iterator<Item = Cow<'_, str>> {
+        let row = &self.values[self.next * self.plan.layout.width..];
+        let factors = self.absorbed.iter().zip(&row[self.plan.layout.codes()]);
+        factors.map(|(texts, &value)| String::from_utf8_lossy(texts.get(value)))
+    }
+
+    /// The next row's carried cells.
+    pub(crate) fn carried(&self) -> Vec<String> {
+        let cell = |cells: &Cells| {
+            String::from_utf8_lossy(cells.texts.get(cells.values[self.next])).into_owned()
+        };
+        self.carried.iter().map(cell).collect()
+    }
+
+    /// Where the next row stands.
+    pub(crate) fn place(&self) -> String {
+        self.places.of(self.next)
     }
 
     pub(super) fn rows(&self) -> usize {
@@ -93,10 +153,15 @@ impl CompactRows {
         }
     }
 
-    /// Passes over the next row if it misses a value, and counts it.
+    /// Passes over the next row if it is left out, and counts it.
     pub(crate) fn drop_row(&mut self, counts: &mut Counts) -> bool {
         let mut blamed = Vec::new();
-        while let Some((_, input)) = self.gaps.pop_if(|gap| gap.0 == self.next) {
+        while let Some((_, cause)) = self.omitted.pop_if(|(row, _)| *row == self.next) {
+            let Cause::Input(input) = cause else {
+                counts.filtered += 1;
+                self.next += 1;
+                return true;
+            };
             let column = &self.plan.inputs[input].column;
             if !blamed.contains(&column) {
                 counts.blame(column, 1);
@@ -169,7 +234,7 @@ impl CompactRows {
         mut translate: impl FnMut(LabelInRow) -> Result<f64, E>,
     ) -> Result<&[f64], E> {
         let (width, first) = (self.plan.layout.width, self.next);
-        let dropped = self.gaps.last().map_or(self.rows, |gap| gap.0);
+        let dropped = self.omitted.last().map_or(self.rows, |&(row, _)| row);
         let mut end = self.rows.min(dropped).min(first.saturating_add(most));
         for Dictionary {
             slot,

@@ -6,13 +6,14 @@ use std::sync::Arc;
 
 use super::audit::Evidence;
 use super::compact::CompactRows;
-use super::plan::{Plan, Purpose, Recipe, Role};
+use super::plan::{Plan, Purpose};
+use super::slopes::Slope;
+use super::variable::{Recipe, Role};
 use crate::cell::advice::{date_orders, may_be_marker};
-use crate::cell::{CellRules, Cells, Label, MISSING, Mode, TRUTHS, code_of, coded, is_missing};
+use crate::cell::{CellRules, Cells, Label, Mode, TRUTHS, code_of, coded, is_fraction};
 use crate::error::{Error, Result, quoted};
-use crate::formula::Program;
+use crate::formula::{Curve, Program};
 use crate::message::{Message, Setting, message};
-use crate::model::Outcome;
 use crate::source::{ParsedColumns, Piece, Request};
 
 pub(super) fn evaluate(
@@ -20,12 +21,11 @@ pub(super) fn evaluate(
     piece: &Piece,
     rules: &CellRules,
 ) -> Result<(CompactRows, Evidence)> {
-    let columns = plan.inputs.iter().map(|input| {
-        Ok((
-            piece.header.find(&input.column, plan.model.formula())?,
-            input.mode(),
-        ))
-    });
+    let names = plan.columns_in(&piece.header);
+    let columns =
+        plan.inputs.iter().zip(&names).map(|(input, name)| {
+            Ok((piece.header.find(name, plan.model.formula())?, input.mode()))
+        });
     let request = Request {
         columns: columns.collect::<Result<_>>()?,
         rules,
@@ -38,74 +38,51 @@ pub(super) fn evaluate(
         parsed,
     };
 
-    let gaps = work.gaps();
+    let omitted = work.omit_rows();
     let evidence = Evidence::of(plan, piece, &work.parsed, &work.is_used);
     work.refuse_label_row();
     work.refuse_text();
-    let mut slots: Vec<_> = (0..plan.variables.len())
-        .map(|slot| work.variable(slot))
-        .collect();
+    if let Some((name, condition)) = &plan.filter {
+        // It must not be undefined in a row that stays.
+        work.compute(name, condition);
+    }
+    let (outcome, trials) = match plan.purpose {
+        Purpose::Fit => work.outcome(),
+        Purpose::Predict => (work.observed_outcome(), None),
+    };
+    let mut slots = vec![outcome];
+    slots.extend((1..plan.variables.len()).map(|slot| work.variable(slot)));
     work.check_products(&slots);
     slots.extend(work.offset());
-    slots.extend(plan.weights.map(|input| work.weights(input)));
-    slots.extend(
-        plan.clusters
-            .map(|input| take(&mut work.parsed.columns[input])),
-    );
-
-    let ParsedColumns {
-        rows,
-        places,
-        fault,
-        ..
-    } = work.parsed;
-    let mut values = Vec::with_capacity(rows * slots.len());
-    for row in 0..rows {
-        values.extend(slots.iter().map(|cells| cells.values[row]));
+    slots.extend(work.weights());
+    for (name, inputs) in &plan.clusters {
+        slots.push(work.clusters(&inputs[..piece.header.of_cluster(name).len()]));
     }
-    let labels = slots
-        .into_iter()
-        .take(plan.variables.len())
-        .map(|cells| cells.labels)
-        .collect();
-    let compact = CompactRows::new(Arc::clone(plan), values, labels, gaps, places, fault);
+    slots.extend(work.frequencies(trials));
+    slots.extend(plan.absorbed.iter().map(|inputs| work.absorbed(inputs)));
+    slots.extend(plan.slopes.iter().map(|slope| work.slopes(slope)));
+
+    let compact = CompactRows::new(Arc::clone(plan), slots, omitted, work.parsed);
     Ok((compact, evidence))
 }
 
 /// A fault cuts `parsed.rows` short, so the earliest one is what remains.
-struct Evaluation<'a> {
-    plan: &'a Plan,
-    parsed: ParsedColumns,
-    is_used: Vec<bool>,
+pub(super) struct Evaluation<'a> {
+    pub(super) plan: &'a Plan,
+    pub(super) parsed: ParsedColumns,
+    pub(super) is_used: Vec<bool>,
 }
 
 impl Evaluation<'_> {
-    /// The row and input of each missing value, in order.
-    fn gaps(&mut self) -> Vec<(usize, usize)> {
-        if let Some(weights) = self.plan.weights {
-            let zeros = self.parsed.columns[weights]
-                .values
-                .iter_mut()
-                .filter(|weight| **weight == 0.0);
-            zeros.for_each(|weight| *weight = MISSING);
-        }
-        let mut gaps = Vec::new();
-        let columns = self.parsed.columns.iter().enumerate();
-        for (input, cells) in columns.filter(|(_, cells)| has_any(&cells.values, f64::is_nan)) {
-            for (row, _) in cells.values[..self.parsed.rows]
-                .iter()
-                .enumerate()
-                .filter(|(_, value)| is_missing(**value))
-            {
-                self.is_used[row] = false;
-                gaps.push((row, input));
-            }
-        }
-        gaps.sort_unstable();
-        gaps
+    pub(super) fn value(&self, program: &Program, row: usize) -> f64 {
+        program.value(&|input| self.parsed.columns[input].values[row])
     }
 
-    fn first_used(&self, values: &[f64], is_faulty: impl Fn(f64) -> bool) -> Option<usize> {
+    pub(super) fn first_used(
+        &self,
+        values: &[f64],
+        is_faulty: impl Fn(f64) -> bool,
+    ) -> Option<usize> {
         let rows = if has_any(values, &is_faulty) {
             self.parsed.rows
         } else {
@@ -119,7 +96,7 @@ impl Evaluation<'_> {
         self.parsed.rows = row;
     }
 
-    fn fail_cell(&mut self, row: usize, column: &str, problem: impl Into<Message>) {
+    pub(super) fn fail_cell(&mut self, row: usize, column: &str, problem: impl Into<Message>) {
         self.fail(row, |place| Error::cell(place, column, problem));
     }
 
@@ -141,7 +118,7 @@ impl Evaluation<'_> {
             .filter(|(_, input)| input.mode().is_arithmetic())
         {
             let cells = &self.parsed.columns[index];
-            if let Some(row) = self.first_used(&cells.values, f64::is_nan)
+            if let Some(row) = self.first_used(&cells.values, |value| code_of(value).is_some())
                 && let Some(code) = code_of(cells.values[row])
             {
                 let is_outcome = self.plan.variables[0].column.as_ref() == Some(&input.column);
@@ -169,10 +146,12 @@ impl Evaluation<'_> {
         }
     }
 
-    fn variable(&mut self, slot: usize) -> Cells {
+    pub(super) fn variable(&mut self, slot: usize) -> Cells {
         let variable = &self.plan.variables[slot];
         let values = match &variable.recipe {
-            Recipe::Absent => return Cells::numbers(vec![0.0; self.parsed.rows]),
+            Recipe::Absent | Recipe::Counted(_) => {
+                return Cells::numbers(vec![0.0; self.parsed.rows]);
+            }
             Recipe::Cells(input) => {
                 let cells = take(&mut self.parsed.columns[*input]);
                 if let Some(row) = self.first_used(&cells.values, f64::is_infinite) {
@@ -186,33 +165,22 @@ impl Evaluation<'_> {
             }
             Recipe::Computed(program) => self.compute(&variable.name, program),
         };
-        if slot == 0
-            && self.plan.model.outcome_kind() == Outcome::Count
-            && let Some(row) = self.first_used(&values, |count| count < 0.0)
+        if let Some(Curve::Polynomial {
+            degree,
+            is_raw: true,
+        }) = variable.curve
+            && let Some(row) = self.first_used(&values, |x| x.powi(degree as i32).is_infinite())
         {
             self.fail_cell(
                 row,
-                variable.title(),
-                format!("the count is {}, and cannot be negative", values[row]),
+                &variable.name,
+                format!("a power of {:e} is infinite", values[row]),
             );
         }
-        match variable.role {
-            Role::Truth => {
-                let values = values
-                    .into_iter()
-                    .map(|truth| coded(usize::from(truth != 0.0)))
-                    .collect();
-                Cells {
-                    labels: TRUTHS.map(Label::plain).into(),
-                    ..Cells::numbers(values)
-                }
-            }
-            Role::Factor => as_levels(values),
-            Role::Open | Role::Number => Cells::numbers(values),
-        }
+        variable.role.cells(values)
     }
 
-    fn compute(&mut self, name: &str, program: &Program) -> Vec<f64> {
+    pub(super) fn compute(&mut self, name: &str, program: &Program) -> Vec<f64> {
         let columns = &self.parsed.columns;
         let values: Vec<_> = (0..self.parsed.rows)
             .map(|row| program.value(&|input| columns[input].values[row]))
@@ -290,32 +258,46 @@ impl Evaluation<'_> {
         Some(Cells::numbers(self.compute(name, program)))
     }
 
-    fn weights(&mut self, input: usize) -> Cells {
-        let cells = take(&mut self.parsed.columns[input]);
-        if let Some(row) =
-            self.first_used(&cells.values, |weight| weight < 0.0 || weight.is_infinite())
-        {
-            let problem = format!(
-                "the weight is {}, and must be finite and not negative",
-                cells.values[row]
-            );
-            self.fail_cell(row, &self.plan.inputs[input].column, problem);
+    fn slopes(&self, slope: &Slope) -> Cells {
+        let in_row = |row: usize| {
+            let input = |input: usize| self.parsed.columns[input].values[row];
+            slope.program.with_slope(&input, &slope.moving).1
+        };
+        Cells::numbers((0..self.parsed.rows).map(in_row).collect())
+    }
+}
+
+impl Role {
+    /// Computed values, with labels if they are levels.
+    pub(super) fn cells(self, values: Vec<f64>) -> Cells {
+        match self {
+            Self::Truth => {
+                let codes = values
+                    .into_iter()
+                    .map(|truth| coded(usize::from(truth != 0.0)));
+                Cells {
+                    labels: TRUTHS.map(Label::plain).into(),
+                    ..Cells::numbers(codes.collect())
+                }
+            }
+            Self::Factor => as_levels(values, |_| true),
+            Self::Share => as_levels(values, |value| !is_fraction(value)),
+            Self::Open | Self::Number => Cells::numbers(values),
         }
-        cells
     }
 }
 
 /// With no early exit the loop is vectorised, and most columns have nothing to find.
-fn has_any(values: &[f64], holds: impl Fn(f64) -> bool) -> bool {
+pub(super) fn has_any(values: &[f64], holds: impl Fn(f64) -> bool) -> bool {
     values
         .iter()
         .fold(0, |found, &value| found | u64::from(holds(value)))
         > 0
 }
 
-fn as_levels(mut values: Vec<f64>) -> Cells {
+fn as_levels(mut values: Vec<f64>, is_level: fn(f64) -> bool) -> Cells {
     let (mut labels, mut codes) = (Vec::new(), HashMap::new());
-    for value in &mut values {
+    for value in values.iter_mut().filter(|value| is_level(**value)) {
         let code = codes.entry(value.to_bits()).or_insert_with(|| {
             labels.push(Label::plain(&value.to_string()));
             labels.len() - 1

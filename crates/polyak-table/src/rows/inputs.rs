@@ -3,16 +3,15 @@
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::plan::{Recipe, Role, Variable};
 use crate::cell::Mode;
-use crate::design::Kind;
-use crate::formula::{FACTOR_FUNCTIONS, Fault, Form, Program, Scope, Tree};
-use crate::model::{Model, Outcome};
+use crate::formula::{Fault, Form, Program, Scope, Tree};
 
 #[derive(Debug)]
 pub(super) struct Input {
     pub(super) column: String,
     mode: Mode,
+    /// Whether a row that misses it is dropped.
+    pub(super) is_needed: bool,
     /// Set once an open column needs no more spellings. This saves time and changes no result.
     is_numeric: AtomicBool,
 }
@@ -36,6 +35,8 @@ pub(super) struct Inputs {
     pub(super) list: Vec<Input>,
     /// The inputs of arithmetic, which several variables may share.
     shared: HashMap<(String, Mode), usize>,
+    /// Programs that need a cell only where it decides their value. They share no inputs.
+    pub(super) lenient: Vec<Program>,
 }
 
 impl Inputs {
@@ -43,6 +44,7 @@ impl Inputs {
         self.list.push(Input {
             column: column.to_owned(),
             mode,
+            is_needed: true,
             is_numeric: AtomicBool::new(false),
         });
         self.list.len() - 1
@@ -59,51 +61,38 @@ impl Inputs {
         input
     }
 
-    pub(super) fn variable(
+    pub(super) fn compile(&mut self, tree: &Tree) -> Result<Program, Fault> {
+        if tree.has_choice() {
+            self.leniently(|inputs| Program::compile(tree, inputs))
+        } else {
+            Program::compile(tree, self)
+        }
+    }
+
+    pub(super) fn leniently<E>(
         &mut self,
-        model: &Model,
-        tree: &Tree,
-        is_outcome: bool,
-        kind: Option<&Kind>,
-    ) -> Result<Variable, Fault> {
-        let name = tree.to_string();
-        let wrapped = tree.argument_of(&FACTOR_FUNCTIONS);
-        let inner = wrapped.unwrap_or(tree);
-        let column = match &inner.form {
-            Form::Name(column) => Some(column.clone()),
-            _ => None,
-        };
-        let is_meant =
-            |(factor, _): &(&str, _)| *factor == name || Some(*factor) == column.as_deref();
-        let declared = model
-            .declared_levels()
-            .find(is_meant)
-            .map(|(_, levels)| levels.to_vec());
-        let role = match column {
-            _ if is_outcome && model.outcome_kind() != Outcome::Binary => Role::Number,
-            _ if inner.is_logical() => Role::Truth,
-            _ if is_outcome || wrapped.is_some() => Role::Factor,
-            Some(_) if declared.is_some() => Role::Factor,
-            Some(_) => Role::Open,
-            None => Role::Number,
-        };
-        let recipe = match (&column, role, kind) {
-            (Some(column), Role::Open, None) => Recipe::Cells(self.add(column, Mode::Open)),
-            (Some(column), Role::Open, Some(Kind::Number)) => {
-                Recipe::Cells(self.add(column, Mode::Mixed))
-            }
-            (Some(column), Role::Open | Role::Factor, _) => {
-                Recipe::Cells(self.add(column, Mode::Label))
-            }
-            _ => Recipe::Computed(Program::compile(inner, self)?),
-        };
-        Ok(Variable {
-            name,
-            column,
-            role,
-            declared,
-            recipe,
-        })
+        compile: impl FnOnce(&mut Self) -> Result<Program, E>,
+    ) -> Result<Program, E> {
+        let program = self.apart(compile)?;
+        self.lenient.push(program.clone());
+        Ok(program)
+    }
+
+    /// Collects inputs that a row may miss.
+    pub(super) fn optionally<T>(&mut self, collect: impl FnOnce(&mut Self) -> T) -> T {
+        let first = self.list.len();
+        let result = self.apart(collect);
+        self.list[first..]
+            .iter_mut()
+            .for_each(|input| input.is_needed = false);
+        result
+    }
+
+    fn apart<T>(&mut self, collect: impl FnOnce(&mut Self) -> T) -> T {
+        let shared = std::mem::take(&mut self.shared);
+        let result = collect(self);
+        self.shared = shared;
+        result
     }
 }
 

@@ -6,13 +6,22 @@
 mod audit;
 mod compact;
 mod evaluate;
+mod identifiers;
 mod inputs;
+mod layout;
+mod omit;
+mod outcome;
 mod plan;
 mod reader;
+mod slopes;
 mod totals;
+mod variable;
 
 pub(crate) use audit::marker_notice;
 pub(crate) use compact::CompactRows;
-pub(crate) use plan::{Layout, Plan, Purpose, Role, Variable};
+pub(crate) use layout::Layout;
+pub(crate) use plan::{Plan, Purpose};
 pub(crate) use reader::Pipeline;
 pub use reader::Reader;
+pub(crate) use slopes::Derivative;
+pub(crate) use variable::{Role, Variable};

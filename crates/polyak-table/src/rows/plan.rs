@@ -3,88 +3,31 @@
 use std::collections::{HashMap, HashSet};
 
 use super::inputs::{Input, Inputs};
+use super::layout::Layout;
+use super::slopes::{self, Slope};
+use super::variable::{Recipe, Role, Variable};
 use crate::cell::Mode;
 use crate::design::Kind;
 use crate::edition::Edition;
-use crate::error::{ErrorKind, Result, nearest, quoted};
-use crate::formula::{Formula, Program, Terms};
+use crate::error::{Error, ErrorKind, Result, nearest, quoted};
+use crate::formula::{Condition, Formula, Program, Terms};
 use crate::limits::LEVELS;
 use crate::message::{Setting, message};
-use crate::model::{Model, Outcome};
+use crate::model::{Model, Outcome, combined};
 use crate::source::Header;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Purpose {
     Fit,
-    /// The outcome, the weights and the clusters are left out, as zeros.
+    /// Every row is read, without its weights and clusters. The outcome is left out, as zeros.
     Predict,
 }
 
-/// What the formula says of a variable's type.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Role {
-    /// A bare column, whose cells decide.
-    Open,
-    Number,
-    Factor,
-    /// A comparison, with the levels FALSE and TRUE.
-    Truth,
-}
-
-/// A compact row holds the outcome, the other variables, and then those of these that exist.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Layout {
-    pub(crate) offset: Option<usize>,
-    pub(crate) weight: Option<usize>,
-    pub(crate) cluster: Option<usize>,
-    pub(crate) width: usize,
-    variables: usize,
-}
-
-impl Layout {
-    fn new(variables: usize, extras: [bool; 3]) -> Self {
-        let mut width = variables;
-        let [offset, weight, cluster] = extras.map(|exists| {
-            width += usize::from(exists);
-            exists.then_some(width - 1)
-        });
-        Self {
-            offset,
-            weight,
-            cluster,
-            width,
-            variables,
-        }
-    }
-
-    pub(crate) fn for_prediction(&self) -> Self {
-        Self::new(self.variables, [self.offset.is_some(), false, false])
-    }
-}
-
-#[derive(Debug)]
-pub(crate) struct Variable {
-    pub(crate) name: String,
-    /// The column, if the variable is no more than one or its `factor()`.
-    pub(crate) column: Option<String>,
-    pub(crate) role: Role,
-    pub(crate) declared: Option<Vec<String>>,
-    pub(super) recipe: Recipe,
-}
-
-impl Variable {
-    /// What a message about one of its cells calls it.
-    pub(crate) fn title(&self) -> &str {
-        self.column.as_deref().unwrap_or(&self.name)
-    }
-}
-
-#[derive(Debug)]
-pub(super) enum Recipe {
-    Absent,
-    /// An input that no other slot uses, as it is.
-    Cells(usize),
-    Computed(Program),
+/// What prediction reads besides the terms.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Extras {
+    pub(crate) has_outcomes: bool,
+    pub(crate) carried: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -98,10 +41,18 @@ pub(crate) struct Plan {
     pub(crate) variables: Vec<Variable>,
     pub(crate) layout: Layout,
     pub(super) inputs: Vec<Input>,
+    pub(super) lenient: Vec<Program>,
     /// The name and the sum of the offsets.
     pub(super) offset: Option<(String, Program)>,
+    pub(super) filter: Option<(String, Program)>,
     pub(super) weights: Option<usize>,
-    pub(super) clusters: Option<usize>,
+    pub(super) frequency: Option<usize>,
+    /// The name of each kind of cluster, and the inputs that it combines.
+    pub(super) clusters: Vec<(String, Vec<usize>)>,
+    /// The inputs that each absorbed factor combines.
+    pub(super) absorbed: Vec<Vec<usize>>,
+    pub(super) slopes: Vec<Slope>,
+    pub(super) carried: Vec<usize>,
 }
 
 impl Plan {
@@ -109,14 +60,17 @@ impl Plan {
     pub(crate) fn check(formula: &Formula) -> Result<()> {
         // Two columns that no header can have stand for the dot.
         let dot = [" 1".to_owned(), " 2".to_owned()];
-        Self::new(
-            &Model::new(formula.clone()).outcome(Outcome::Binary),
-            &dot,
-            Edition::CURRENT,
-            Purpose::Fit,
-            &[],
-        )
-        .map(drop)
+        let outcome = if formula.has_trials() {
+            Outcome::Binary
+        } else {
+            Outcome::Real
+        };
+        let model = Model::new(formula.clone()).outcome(outcome);
+        Self::new(&model, &dot, Edition::CURRENT, Purpose::Fit, &[]).map(drop)
+    }
+
+    pub(crate) fn check_condition(condition: &Condition) -> Result<()> {
+        condition.compile(&mut Inputs::default()).map(drop)
     }
 
     /// `kinds` are the variables' types, or empty while those are unknown.
@@ -127,39 +81,41 @@ impl Plan {
         purpose: Purpose,
         kinds: &[Kind],
     ) -> Result<Self> {
-        let formula = model.formula();
+        Self::with_extras(model, dot, edition, purpose, kinds, &Extras::default())
+    }
+
+    pub(crate) fn with_extras(
+        model: &Model,
+        dot: &[String],
+        edition: Edition,
+        purpose: Purpose,
+        kinds: &[Kind],
+        extras: &Extras,
+    ) -> Result<Self> {
+        let (formula, is_fit) = (model.formula(), purpose == Purpose::Fit);
         let terms = formula.terms(dot)?;
         if terms.terms.is_empty() && !terms.intercept {
-            return Err(ErrorKind::Formula.because(format!(
-                "the formula {formula} has no terms and no intercept"
-            )));
+            return Err(no_terms(formula));
         }
         let mut inputs = Inputs::default();
         let mut variables = Vec::new();
         for (slot, tree) in terms.variables.iter().enumerate() {
-            // The inputs of an outcome that is left out are collected apart, and forgotten.
-            let is_absent = slot == 0 && purpose == Purpose::Predict;
-            let inputs = if is_absent {
-                &mut Inputs::default()
-            } else {
-                &mut inputs
+            let new = |inputs: &mut Inputs| {
+                Variable::new((model, edition), tree, slot == 0, kinds.get(slot), inputs)
             };
-            let variable = inputs
-                .variable(model, tree, slot == 0, kinds.get(slot))
-                .map_err(|fault| formula.explain(fault))?;
-            variables.push(if is_absent {
-                Variable {
+            let variable = if slot > 0 || is_fit {
+                new(&mut inputs)
+            } else if extras.has_outcomes {
+                inputs.optionally(new)
+            } else {
+                new(&mut Inputs::default()).map(|variable| Variable {
                     recipe: Recipe::Absent,
                     ..variable
-                }
-            } else {
-                variable
-            });
+                })
+            };
+            variables.push(variable.map_err(|fault| formula.explain(fault))?);
         }
-        let offsets = terms
-            .offsets
-            .iter()
-            .map(|tree| Program::compile(tree, &mut inputs));
+        let offsets = terms.offsets.iter().map(|tree| inputs.compile(tree));
         let offsets = offsets
             .collect::<Result<_, _>>()
             .map_err(|fault| formula.explain(fault))?;
@@ -169,33 +125,79 @@ impl Plan {
             .map(|tree| format!("offset({tree})"))
             .collect();
         let offset = Program::sum(offsets).map(|sum| (names.join(" + "), sum));
-        let fitted = |column: Option<&str>| {
-            column
-                .filter(|_| purpose == Purpose::Fit)
-                .map(str::to_owned)
-        };
-        let weights =
-            fitted(model.weights_column()).map(|column| inputs.add(&column, Mode::Number));
-        let clusters =
-            fitted(model.cluster_column()).map(|column| inputs.add(&column, Mode::Key(edition)));
 
-        let layout = Layout::new(
-            variables.len(),
-            [offset.is_some(), weights.is_some(), clusters.is_some()],
-        );
-        let (model, dot, inputs) = (model.clone(), dot.to_vec(), inputs.list);
+        let [weights, frequency] = [model.weights_column(), model.frequency_column()]
+            .map(|column| Some(inputs.add(column.filter(|_| is_fit)?, Mode::Number)));
+        let mut add_all = |columns: Vec<&str>, mode: Mode| -> Vec<usize> {
+            columns
+                .iter()
+                .map(|column| inputs.add(column, mode.clone()))
+                .collect()
+        };
+        let clusters = model
+            .cluster_names()
+            .filter(|_| is_fit)
+            .map(|name| (name.to_owned(), add_all(combined(name), Mode::Key(edition))))
+            .collect();
+        let absorbed: Vec<_> = formula
+            .absorbed_columns()
+            .iter()
+            .map(|columns| {
+                add_all(
+                    columns.iter().map(String::as_str).collect(),
+                    Mode::Identifier,
+                )
+            })
+            .collect();
+        let carried = inputs.optionally(|inputs| {
+            extras
+                .carried
+                .iter()
+                .map(|column| inputs.add(column, Mode::Verbatim))
+                .collect()
+        });
+        let filter = match model.condition().filter(|_| is_fit) {
+            Some(condition) => Some((
+                condition.printed.clone(),
+                inputs.leniently(|inputs| condition.compile(inputs))?,
+            )),
+            None => None,
+        };
+        let slopes = if is_fit && model.has_slopes() {
+            slopes::of(
+                &variables,
+                offset.as_ref().map(|(_, sum)| sum),
+                &inputs.list,
+            )
+        } else {
+            Vec::new()
+        };
+
+        let extras = [
+            offset.is_some(),
+            weights.is_some(),
+            is_fit && model.cluster_column().is_some(),
+            is_fit && model.second_cluster_column().is_some(),
+            is_fit && model.has_frequencies(),
+        ];
         let plan = Self {
-            model,
+            model: model.clone(),
             edition,
             purpose,
-            dot,
+            dot: dot.to_vec(),
             terms,
+            layout: Layout::new(variables.len(), extras, absorbed.len(), slopes.len()),
             variables,
-            layout,
-            inputs,
+            inputs: inputs.list,
+            lenient: inputs.lenient,
             offset,
+            filter,
             weights,
+            frequency,
             clusters,
+            absorbed,
+            slopes,
+            carried,
         };
         plan.check_declarations()?;
         Ok(plan)
@@ -205,13 +207,26 @@ impl Plan {
     pub(super) fn for_header(model: &Model, header: &Header) -> Result<Self> {
         let formula = model.formula();
         let mut spelling = HashMap::new();
-        for name in model.columns() {
+        let clusters = || {
+            model
+                .cluster_names()
+                .flat_map(|name| header.of_cluster(name))
+        };
+        for name in model.other_columns().chain(clusters()) {
             spelling.entry(header.find(name, formula)?).or_insert(name);
         }
         let others = formula
             .outcome_columns()
             .chain(model.weights_column())
-            .chain(model.cluster_column());
+            .chain(model.frequency_column())
+            .chain(clusters())
+            .chain(
+                formula
+                    .absorbed_columns()
+                    .iter()
+                    .flatten()
+                    .map(String::as_str),
+            );
         let others: HashSet<_> = others.flat_map(|name| header.matches(name)).collect();
         let dot = if formula.has_dot() {
             &header.names[..]
@@ -233,33 +248,61 @@ impl Plan {
     }
 
     fn check_declarations(&self) -> Result<()> {
-        let factors = self
-            .variables
-            .iter()
-            .filter(|variable| matches!(variable.role, Role::Open | Role::Factor));
-        for (name, levels) in self.model.declared_levels() {
-            let is_meant = |variable: &Variable| variable.name == name || variable.title() == name;
-            let distinct: HashSet<_> = levels.iter().filter(|level| !level.is_empty()).collect();
-            let problem = if !factors.clone().any(is_meant) {
-                let near = nearest(name, factors.map(Variable::title));
-                let help = near.map_or(String::new(), |near| {
-                    format!("; did you mean {}?", quoted(near))
-                });
-                format!("it is no factor of the formula{help}")
-            } else if distinct.len() < levels.len().max(2) || levels.len() > LEVELS {
-                format!("it takes from 2 to {LEVELS} levels, none of them empty or repeated")
-            } else if is_meant(&self.variables[0]) && levels.len() > 2 {
-                "a binary outcome has two values".to_owned()
-            } else {
-                continue;
-            };
+        let refuse = |setting: Setting, name: &str, problem: &str| {
             let name = quoted(name);
-            return Err(ErrorKind::Setting.because(message!(
-                "{} is given for {name}, but {problem}",
-                Setting::Levels
-            )));
+            Err(ErrorKind::Setting
+                .because(message!("{} is given for {name}, but {problem}", setting)))
+        };
+        let check_is_factor = |setting: Setting, name: &str| {
+            let factors = self
+                .variables
+                .iter()
+                .filter(|variable| match variable.role {
+                    Role::Open | Role::Factor | Role::Share => true,
+                    Role::Truth => setting == Setting::Baseline,
+                    Role::Number => false,
+                });
+            if factors.clone().any(|variable| variable.answers_to(name)) {
+                return Ok(());
+            }
+            if self
+                .model
+                .formula()
+                .absorbed()
+                .iter()
+                .any(|factor| factor == name)
+            {
+                return refuse(
+                    setting,
+                    name,
+                    "it is absorbed, and so its levels have no order",
+                );
+            }
+            let near = nearest(name, factors.map(Variable::title));
+            let help = near.map_or(String::new(), |near| {
+                format!("; did you mean {}?", quoted(near))
+            });
+            refuse(
+                setting,
+                name,
+                &format!("it is no factor of the formula{help}"),
+            )
+        };
+        for (name, levels) in self.model.declared_levels() {
+            check_is_factor(Setting::Levels, name)?;
+            let distinct: HashSet<_> = levels.iter().filter(|level| !level.is_empty()).collect();
+            if distinct.len() < levels.len().max(2) || levels.len() > LEVELS {
+                let problem =
+                    format!("it takes from 2 to {LEVELS} levels, none of them empty or repeated");
+                return refuse(Setting::Levels, name, &problem);
+            }
+            if self.variables[0].answers_to(name) && levels.len() > 2 {
+                return refuse(Setting::Levels, name, "a binary outcome has two values");
+            }
         }
-        Ok(())
+        self.model
+            .baselines()
+            .try_for_each(|(name, _)| check_is_factor(Setting::Baseline, name))
     }
 
     pub(crate) fn term_name(&self, term: &[usize]) -> String {
@@ -267,6 +310,17 @@ impl Plan {
             .map(|&slot| self.variables[slot].name.as_str())
             .collect::<Vec<_>>()
             .join(":")
+    }
+
+    /// The column that each input reads in a table with this header.
+    pub(super) fn columns_in<'a>(&'a self, header: &Header) -> Vec<&'a str> {
+        let mut columns: Vec<_> = self.columns().collect();
+        for (name, inputs) in &self.clusters {
+            if let [whole] = header.of_cluster(name)[..] {
+                inputs.iter().for_each(|&input| columns[input] = whole);
+            }
+        }
+        columns
     }
 
     /// The columns to read.
@@ -280,4 +334,11 @@ impl Plan {
             self.inputs[input].stop_spelling();
         }
     }
+}
+
+fn no_terms(formula: &Formula) -> Error {
+    ErrorKind::Formula.because(match formula.absorbed() {
+        [] => format!("the formula {formula} has no terms and no intercept"),
+        _ => format!("the formula {formula} has no terms, and absorbed effects stand in for the intercept; add a term before the bar"),
+    })
 }

@@ -9,11 +9,12 @@ use rayon::prelude::*;
 use super::audit::{Audit, Evidence};
 use super::compact::CompactRows;
 use super::evaluate::evaluate;
-use super::plan::{Plan, Purpose};
+use super::plan::{Extras, Plan, Purpose};
 use crate::cell::CellRules;
 use crate::counts::Counts;
 use crate::design::Design;
 use crate::error::{ErrorKind, Result};
+use crate::levels::Levels;
 use crate::model::Model;
 use crate::source::{Feed, Piece, Source, Wanted};
 
@@ -143,6 +144,8 @@ impl Pipeline {
 pub struct Reader {
     state: State,
     ready: VecDeque<Result<CompactRows>>,
+    pub(crate) extras: Extras,
+    pub(crate) levels: Vec<Levels>,
 }
 
 enum State {
@@ -157,7 +160,34 @@ impl Reader {
         Self {
             state: State::Idle(Box::new(source)),
             ready: VecDeque::new(),
+            extras: Extras::default(),
+            levels: Vec::new(),
         }
+    }
+
+    /// Gives prediction the [levels](crate::Spool::levels) of the design's absorbed factors, so that
+    /// rows get their [codes](crate::Block::codes).
+    #[must_use]
+    pub fn with_levels(self, levels: &[Levels]) -> Self {
+        Self {
+            levels: levels.to_vec(),
+            ..self
+        }
+    }
+
+    /// Has prediction read the [outcomes](crate::Block::y) too. It must come before the first read.
+    #[must_use]
+    pub fn with_outcomes(mut self) -> Self {
+        self.extras.has_outcomes = true;
+        self
+    }
+
+    /// Has prediction [carry](crate::Block::carried) these columns along. It must come before the
+    /// first read.
+    #[must_use]
+    pub fn carrying(mut self, columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.extras.carried = columns.into_iter().map(Into::into).collect();
+        self
     }
 
     /// Starts reading, unless that has happened, and parses more if no row is left. Returns

@@ -1,14 +1,15 @@
 //! Format 2 to the working types, and back.
 
 use super::v2;
+use crate::basis::{Basis, SplineBasis};
 use crate::cell::{Label, Origin};
-use crate::design::{Kind, Order};
+use crate::design::{Findings, Kind, Order};
 use crate::edition::Edition;
 use crate::error::{Error, Result};
 use crate::message::Message;
 use crate::stream::{Pilot, Stage};
 use crate::survey::{Entry, Tally};
-use crate::{Counts, Design, Model, Notice, Outcome, Stream, Survey};
+use crate::{Counts, Design, Formula, Model, Notice, Outcome, Stream, Survey};
 
 /// Converts both ways between two enums whose variants have the same names and no fields.
 macro_rules! mirror {
@@ -27,7 +28,7 @@ macro_rules! mirror {
     };
 }
 
-mirror!(Outcome: Real, Binary, Count);
+mirror!(Outcome: Real, Binary, Count, Positive);
 mirror!(Order: Bytes, Value, Given);
 mirror!(Edition: First, Second);
 
@@ -47,6 +48,14 @@ impl From<&Model> for v2::Model {
             outcome: model.outcome_kind().into(),
             weights: model.weights_column().map(str::to_owned),
             cluster: model.cluster_column().map(str::to_owned),
+            second_cluster: model.second_cluster_column().map(str::to_owned),
+            frequency: model.frequency_column().map(str::to_owned),
+            filter: model.filter_expression().map(str::to_owned),
+            baselines: model
+                .baselines()
+                .map(|(factor, level)| (factor.to_owned(), level.to_owned()))
+                .collect(),
+            has_slopes: model.has_slopes(),
             levels: levels
                 .map(|(factor, levels)| (factor.to_owned(), levels.to_vec()))
                 .collect(),
@@ -58,9 +67,29 @@ impl TryFrom<v2::Model> for Model {
     type Error = Error;
 
     fn try_from(saved: v2::Model) -> Result<Self> {
-        let model = Self::new(saved.formula.parse()?).outcome(saved.outcome.into());
+        let model = Self::new(Formula::saved(&saved.formula)?).outcome(saved.outcome.into());
         let model = saved.weights.into_iter().fold(model, Self::weights);
         let model = saved.cluster.into_iter().fold(model, Self::cluster);
+        let model = saved
+            .second_cluster
+            .into_iter()
+            .fold(model, Self::second_cluster);
+        let model = saved.frequency.into_iter().fold(model, Self::frequency);
+        let model = saved
+            .filter
+            .iter()
+            .try_fold(model, |model, condition| model.filter(condition))?;
+        let model = saved
+            .baselines
+            .into_iter()
+            .fold(model, |model, (factor, level)| {
+                model.baseline(factor, level)
+            });
+        let model = if saved.has_slopes {
+            model.with_slopes()
+        } else {
+            model
+        };
         let declare = |model: Self, (factor, levels)| model.levels(factor, levels);
         Ok(saved.levels.into_iter().fold(model, declare))
     }
@@ -75,6 +104,11 @@ impl From<&Design> for v2::Design {
             edition: design.edition().into(),
             contrasts: Some(design.contrasts()),
             notices: each(design.notices()),
+            bases: design
+                .bases()
+                .iter()
+                .map(|basis| basis.clone().map(Into::into))
+                .collect(),
         }
     }
 }
@@ -83,14 +117,62 @@ impl TryFrom<v2::Design> for Design {
     type Error = Error;
 
     fn try_from(saved: v2::Design) -> Result<Self> {
+        let bases = saved
+            .bases
+            .into_iter()
+            .map(|basis| basis.map(Basis::try_from).transpose());
+        let findings = Findings {
+            kinds: each(saved.kinds),
+            bases: bases.collect::<Result<_>>()?,
+            contrasts: saved.contrasts,
+            notices: each(saved.notices),
+        };
         Self::new(
             &saved.model.try_into()?,
             &saved.dot,
             saved.edition.into(),
-            each(saved.kinds),
-            saved.contrasts,
-            each(saved.notices),
+            findings,
         )
+    }
+}
+
+impl From<Basis> for v2::Basis {
+    fn from(basis: Basis) -> Self {
+        match basis {
+            Basis::Scaled { centre, scale } => Self::Scaled { centre, scale },
+            Basis::Powers(degree) => Self::Powers { degree },
+            Basis::Orthogonal { first, steps } => Self::Orthogonal { first, steps },
+            Basis::Spline(spline) => Self::Spline {
+                degree: spline.degree,
+                is_natural: spline.is_natural(),
+                has_intercept: spline.has_intercept,
+                knots: spline.inner_knots().to_vec(),
+                boundary: spline.boundary(),
+            },
+        }
+    }
+}
+
+impl TryFrom<v2::Basis> for Basis {
+    type Error = Error;
+
+    fn try_from(saved: v2::Basis) -> Result<Self> {
+        let basis = match saved {
+            v2::Basis::Scaled { centre, scale } => Some(Self::Scaled { centre, scale }),
+            v2::Basis::Powers { degree } => Some(Self::Powers(degree)),
+            v2::Basis::Orthogonal { first, steps } => Some(Self::Orthogonal { first, steps }),
+            v2::Basis::Spline {
+                degree,
+                is_natural,
+                has_intercept,
+                knots,
+                boundary,
+            } => SplineBasis::new(degree, is_natural, has_intercept, knots, boundary)
+                .map(Self::Spline),
+        };
+        basis
+            .filter(Self::is_sound)
+            .ok_or_else(|| damaged("constants of a basis are impossible"))
     }
 }
 
@@ -155,6 +237,7 @@ impl From<&Counts> for v2::Counts {
         Self {
             used: counts.used,
             dropped: counts.dropped,
+            filtered: counts.filtered,
             dropped_by: counts.dropped_by.clone(),
             notices: each(counts.notices()),
         }
@@ -166,12 +249,13 @@ impl TryFrom<v2::Counts> for Counts {
 
     fn try_from(saved: v2::Counts) -> Result<Self> {
         // More rows are counted on top of these, and must not overflow.
-        if saved.used.max(saved.dropped) >> 56 > 0 {
+        if saved.used.max(saved.dropped).max(saved.filtered) >> 56 > 0 {
             return Err(damaged("count of rows is impossibly large"));
         }
         Ok(Self {
             used: saved.used,
             dropped: saved.dropped,
+            filtered: saved.filtered,
             dropped_by: saved.dropped_by,
             notices: each(saved.notices),
         })

@@ -29,6 +29,11 @@ impl From<v1::Model> for v2::Model {
             weights: model.weights,
             cluster: model.cluster,
             levels: model.levels.into_iter().collect(),
+            second_cluster: None,
+            frequency: None,
+            filter: None,
+            baselines: [].into(),
+            has_slopes: false,
         }
     }
 }
@@ -41,6 +46,7 @@ impl From<v1::Design> for v2::Design {
             kinds: design.kinds.into_iter().map(kind).collect(),
             edition: v2::Edition::First,
             contrasts: None,
+            bases: Vec::new(),
             notices: Vec::new(),
         }
     }
@@ -66,6 +72,7 @@ impl From<v1::Counts> for v2::Counts {
         Self {
             used: counts.used,
             dropped: counts.dropped,
+            filtered: 0,
             dropped_by: counts.dropped_by,
             notices: Vec::new(),
         }

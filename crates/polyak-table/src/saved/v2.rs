@@ -18,6 +18,17 @@ pub struct Model {
     pub(crate) weights: Option<String>,
     pub(crate) cluster: Option<String>,
     pub(crate) levels: BTreeMap<String, Vec<String>>,
+    #[serde(default)]
+    pub(crate) second_cluster: Option<String>,
+    #[serde(default)]
+    pub(crate) frequency: Option<String>,
+    /// The condition on rows, as it was typed.
+    #[serde(default)]
+    pub(crate) filter: Option<String>,
+    #[serde(default)]
+    pub(crate) baselines: BTreeMap<String, String>,
+    #[serde(default)]
+    pub(crate) has_slopes: bool,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -25,6 +36,7 @@ pub(crate) enum Outcome {
     Real,
     Binary,
     Count,
+    Positive,
 }
 
 /// A saved [`Design`](crate::Design).
@@ -43,6 +55,32 @@ pub struct Design {
     pub(crate) contrasts: Option<Vec<Vec<bool>>>,
     #[serde(default)]
     pub(crate) notices: Vec<Notice>,
+    /// For each variable, its basis if it has one.
+    #[serde(default)]
+    pub(crate) bases: Vec<Option<Basis>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) enum Basis {
+    Scaled {
+        centre: f64,
+        scale: f64,
+    },
+    Powers {
+        degree: usize,
+    },
+    /// With p₀ = `first`, each step (aₖ, bₖ) gives a column by bₖ·pₖ₊₁ = (x − aₖ)·pₖ − bₖ₋₁·pₖ₋₁.
+    Orthogonal {
+        first: f64,
+        steps: Vec<(f64, f64)>,
+    },
+    Spline {
+        degree: usize,
+        is_natural: bool,
+        has_intercept: bool,
+        knots: Vec<f64>,
+        boundary: [f64; 2],
+    },
 }
 
 /// The rules by which cells became levels and clusters, and factors became columns.
@@ -87,6 +125,8 @@ pub struct Counts {
     pub(crate) dropped_by: Vec<(String, u64)>,
     #[serde(default)]
     pub(crate) notices: Vec<Notice>,
+    #[serde(default)]
+    pub(crate) filtered: u64,
 }
 
 /// A saved [`Stream`](crate::Stream).
@@ -103,8 +143,8 @@ pub(crate) enum Stage {
         /// What the first release wrote in place of `row_bytes`: the same numbers' bits.
         #[serde(default)]
         rows: Vec<u64>,
-        /// The rows held, as little-endian `f64`s: each variable, then any offset, weight and
-        /// cluster hash. A label is the NaN `0x7ffc << 48` plus its position in its tally.
+        /// The rows held, as little-endian `f64`s: each variable, then any offset, weight,
+        /// two cluster hashes, frequency and slopes. A label is the NaN `0x7ffc << 48` plus its position in its tally.
         #[serde(default, with = "serde_bytes")]
         row_bytes: Vec<u8>,
     },

@@ -12,7 +12,7 @@ use arrow_schema::{ArrowError, DataType};
 use super::header::Header;
 use super::piece::{Body, Numbering, ParsedColumns, Piece, Request, spans};
 use super::schema::{Meaning, Table};
-use crate::cell::{CellReader, Mode, NumberFormat};
+use crate::cell::{CellReader, NumberFormat};
 use crate::error::{Error, Result};
 
 pub(super) struct Slice {
@@ -63,10 +63,17 @@ impl Slice {
         let columns = request.columns.iter().map(|&(position, mode)| {
             let (array, meaning) = (self.batch.column(position), self.meanings[position]);
             let mut reader = request.reader(mode, NumberFormat::LikelyPoint, rows);
-            let outcome = if meaning == Meaning::Unknown && !matches!(mode, Mode::Key(_)) {
+            let outcome = if meaning == Meaning::Unknown && !mode.is_nominal() {
                 Err(ArrowError::CastError(
                     "it stands for a type such as a 128-bit integer".into(),
                 ))
+            } else if let Some(dictionary) = array.as_any_dictionary_opt()
+                && mode.is_nominal()
+                && dictionary.values().len() > rows
+            {
+                // Every piece would pay for the whole dictionary.
+                cast(array, dictionary.values().data_type())
+                    .and_then(|values| read(&values, meaning, &mut reader))
             } else {
                 read(array, meaning, &mut reader)
             };

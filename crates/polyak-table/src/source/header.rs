@@ -7,6 +7,7 @@ use crate::cell::tidy;
 use crate::error::{ErrorKind, Result, quoted, suggestion};
 use crate::formula::Formula;
 use crate::message::{Message, Setting, message};
+use crate::model::combined;
 use crate::notice::Notice;
 
 /// A name without regard to padding or letter case.
@@ -99,6 +100,16 @@ impl Header {
             .filter(|&at| self.names[at] == name)
             .collect();
         if exact.is_empty() { alike } else { exact }
+    }
+
+    /// The columns of a cluster: those that it combines, unless only the whole is a column.
+    pub(crate) fn of_cluster<'a>(&self, name: &'a str) -> Vec<&'a str> {
+        let (parts, has) = (combined(name), |name: &str| !self.matches(name).is_empty());
+        if has(name) && !parts.iter().all(|part| has(part)) {
+            vec![name]
+        } else {
+            parts
+        }
     }
 
     /// The one column called `name`.

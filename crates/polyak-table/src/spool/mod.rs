@@ -1,8 +1,12 @@
 //! A table read once, shuffled, and kept for many passes.
 
+mod buckets;
 mod disk;
 mod paged;
+mod sample;
 mod shuffle;
+mod sort;
+mod stash;
 mod store;
 
 use std::fmt;
@@ -10,12 +14,15 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use shuffle::Shuffler;
+pub use stash::Stash;
 use store::Store;
 
 use crate::block::Block;
 use crate::counts::Counts;
-use crate::design::{CodeValues, Design};
+use crate::design::{Cases, CodeValues, Design};
+use crate::entries::Entries;
 use crate::error::{ErrorKind, Result};
+use crate::levels::{Levels, Register};
 use crate::model::Model;
 use crate::rows::{Pipeline, Purpose};
 use crate::source::Source;
@@ -86,13 +93,16 @@ impl SpoolOptions {
         source
     }
 
+    fn folder(&self) -> PathBuf {
+        self.temp_dir.clone().unwrap_or_else(std::env::temp_dir)
+    }
+
     fn shuffler(&self, width: usize) -> Shuffler {
-        let folder = self.temp_dir.clone().unwrap_or_else(std::env::temp_dir);
         Shuffler::new(
             width,
             self.is_shuffled.then_some(self.seed),
             self.memory,
-            folder,
+            self.folder(),
         )
     }
 }
@@ -107,9 +117,44 @@ pub struct Spool {
     counts: Counts,
     code_values: CodeValues,
     store: Store,
+    levels: Vec<Levels>,
+    chunks: Vec<Range<u64>>,
+    cut_levels: Vec<u32>,
+    options: SpoolOptions,
+}
+
+fn registers(model: &Model) -> Vec<Register> {
+    model
+        .formula()
+        .absorbed()
+        .iter()
+        .map(|name| Register::new(name))
+        .collect()
 }
 
 impl Spool {
+    fn new(
+        design: Design,
+        counts: Counts,
+        code_values: CodeValues,
+        store: Store,
+        registers: Vec<Register>,
+        options: &SpoolOptions,
+    ) -> Self {
+        let mut spool = Self {
+            design,
+            counts,
+            code_values,
+            store,
+            levels: registers.into_iter().map(Register::finish).collect(),
+            chunks: Vec::new(),
+            cut_levels: Vec::new(),
+            options: options.clone(),
+        };
+        spool.chunks = sort::even_chunks(0..spool.rows(), spool.block_rows() as u64).collect();
+        spool
+    }
+
     /// Reads all of `source`, on the current rayon pool. Every used row has a say in the types
     /// and levels.
     ///
@@ -120,23 +165,27 @@ impl Spool {
     pub fn build(source: Source, model: &Model, options: &SpoolOptions) -> Result<Self> {
         let mut survey = Survey::for_source(model, &source);
         let mut pipeline = Pipeline::new(options.lend_folder(source), model, None)?;
-        let mut shuffler = None;
+        let (mut shuffler, mut registers) = (None, registers(model));
         pipeline.drain(|mut compact| {
             let shuffler =
                 shuffler.get_or_insert_with(|| options.shuffler(compact.plan.layout.width));
+            compact.register(&mut registers)?;
             survey.admit(&mut compact, u64::MAX, |rows| shuffler.extend(rows))
         })?;
         pipeline.move_notices(&mut survey.counts);
-        let (design, code_values) = survey.conclude()?;
         let store = shuffler
-            .unwrap_or_else(|| options.shuffler(design.layout().width))
+            .unwrap_or_else(|| options.shuffler(1))
             .finish(&|| pipeline.report())?;
-        Ok(Self {
+        let (design, code_values) =
+            survey.conclude(|plan| sample::bases(plan, &store, survey.counts.used))?;
+        Ok(Self::new(
             design,
-            counts: survey.counts,
+            survey.counts,
             code_values,
             store,
-        })
+            registers,
+            options,
+        ))
     }
 
     /// Reads all of `source` for a known design, such as that of [`Survey::design`]. There may be
@@ -154,7 +203,9 @@ impl Spool {
         )?;
         let (mut shuffler, mut counts) =
             (options.shuffler(design.layout().width), Counts::default());
+        let mut registers = registers(design.model());
         pipeline.drain(|mut compact| {
+            compact.register(&mut registers)?;
             while compact.has_used_row(&mut counts)? {
                 let rows = design.take_to_fit(&mut compact)?;
                 shuffler.extend(rows)?;
@@ -164,12 +215,14 @@ impl Spool {
         })?;
         pipeline.move_notices(&mut counts);
         let store = shuffler.finish(&|| pipeline.report())?;
-        Ok(Self {
-            design: design.clone(),
+        Ok(Self::new(
+            design.clone(),
             counts,
-            code_values: CodeValues::default(),
+            CodeValues::default(),
             store,
-        })
+            registers,
+            options,
+        ))
     }
 
     /// The columns of the model matrix.
@@ -180,6 +233,11 @@ impl Spool {
     /// The rows used and dropped.
     pub fn counts(&self) -> &Counts {
         &self.counts
+    }
+
+    /// The levels of each [absorbed](crate::Formula::absorbed) factor, among these rows.
+    pub fn levels(&self) -> &[Levels] {
+        &self.levels
     }
 
     /// The number of rows.
@@ -229,15 +287,69 @@ impl Spool {
     ///
     /// If the range goes past the last row, or the temporary file cannot be read.
     pub fn read_rows(&self, rows: Range<u64>, block: &mut Block) -> Result<()> {
-        if rows.start > rows.end || rows.end > self.rows() {
-            return Err(ErrorKind::Setting
-                .because(format!("there are no rows {rows:?} among {}", self.rows())));
-        }
+        self.check(&rows)?;
         block.reset(self.design.dim(), Some(self.design.layout()));
         block.reserve((rows.end - rows.start) as usize);
         self.store.visit(rows, |compact| {
             self.design.expand(compact, &self.code_values, block)
         })
+    }
+
+    /// As [`read_rows`](Self::read_rows), but the block's `x` stays empty.
+    ///
+    /// # Errors
+    ///
+    /// As for `read_rows`.
+    pub fn read_without_x(&self, rows: Range<u64>, block: &mut Block) -> Result<()> {
+        self.check(&rows)?;
+        block.reset(self.design.dim(), Some(self.design.layout()));
+        self.store.visit(rows, |compact| {
+            self.design
+                .expand_without_x(compact, &self.code_values, block)
+        })
+    }
+
+    /// As [`read_rows`](Self::read_rows), with the model matrix in `entries` and not in the block. Its
+    /// cost does not grow with the number of levels.
+    ///
+    /// # Errors
+    ///
+    /// As for `read_rows`.
+    pub fn read_sparse(
+        &self,
+        rows: Range<u64>,
+        block: &mut Block,
+        entries: &mut Entries,
+    ) -> Result<()> {
+        self.check(&rows)?;
+        block.reset(self.design.dim(), Some(self.design.layout()));
+        entries.reset(self.design.entries_per_row());
+        self.store.visit(rows, |compact| {
+            self.design
+                .expand_without_x(compact, &self.code_values, block);
+            self.design
+                .write_sparse(compact, &self.code_values, entries);
+        })
+    }
+
+    /// Reads a range of rows for their [marginal effects](Design::margins).
+    ///
+    /// # Errors
+    ///
+    /// As for [`read_rows`](Self::read_rows).
+    pub fn read_cases(&self, rows: Range<u64>, cases: &mut Cases) -> Result<()> {
+        self.check(&rows)?;
+        cases.reset(&self.design);
+        self.store
+            .visit(rows, |compact| cases.extend(compact, &self.code_values))
+    }
+
+    fn check(&self, rows: &Range<u64>) -> Result<()> {
+        if rows.start > rows.end || rows.end > self.rows() {
+            return Err(ErrorKind::Setting
+                .because(format!("there are no rows {rows:?} among {}", self.rows())));
+        }
+        Ok(())
     }
 }
 

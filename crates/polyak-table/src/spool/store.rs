@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
+use super::buckets::Buckets;
 use super::disk::Disk;
+use super::paged::PagedRows;
 use crate::error::Result;
 
 /// Whole rows that lie together in the temporary file.
@@ -60,11 +62,41 @@ impl Store {
         }
     }
 
+    /// Deals all rows into the buckets that `choose` gives them. A page in memory is reused as soon as
+    /// it is dealt, so the rows are never held twice.
+    pub(super) fn deal(
+        self,
+        buckets: &mut Buckets,
+        choose: impl Fn(&[f64]) -> usize,
+    ) -> Result<()> {
+        let width = self.width;
+        let deal = |rows: &[f64], buckets: &mut Buckets| {
+            rows.chunks_exact(width)
+                .try_for_each(|row| buckets.push(choose(row), row))
+        };
+        let Runs::Memory(pages) = self.runs else {
+            let rows = self.ends.last().copied().unwrap_or(0);
+            return self.try_visit(0..rows, |rows| deal(rows, buckets));
+        };
+        for page in pages {
+            deal(&page, buckets)?;
+            buckets.pool.recycle(PagedRows(vec![page]));
+        }
+        Ok(())
+    }
+
+    pub(super) fn visit(&self, rows: Range<u64>, mut visitor: impl FnMut(&[f64])) -> Result<()> {
+        self.try_visit(rows, |rows| {
+            visitor(rows);
+            Ok(())
+        })
+    }
+
     /// Gives `visitor` the `rows`, which must exist, a few at a time.
-    pub(super) fn visit(
+    fn try_visit(
         &self,
         mut rows: Range<u64>,
-        mut visitor: impl FnMut(&[f64]),
+        mut visitor: impl FnMut(&[f64]) -> Result<()>,
     ) -> Result<()> {
         let most = (8192 / self.width).max(1) as u64;
         let mut buffer = Vec::new();
@@ -75,11 +107,11 @@ impl Store {
             let [skipped, length] =
                 [rows.start - first, end - rows.start].map(|rows| rows as usize * self.width);
             match &self.runs {
-                Runs::Memory(pages) => visitor(&pages[run][skipped..][..length]),
+                Runs::Memory(pages) => visitor(&pages[run][skipped..][..length])?,
                 Runs::Disk(disk, extents) => {
                     buffer.resize(length, 0.0);
                     disk.read(extents[run].position + skipped as u64, &mut buffer)?;
-                    visitor(&buffer);
+                    visitor(&buffer)?;
                 }
             }
             rows.start = end;

@@ -5,17 +5,20 @@ mod tally;
 
 pub(crate) use tally::{Entry, Tally};
 
-use crate::cell::code_of;
+use crate::basis::Basis;
+use crate::cell::{code_of, is_fraction};
 use crate::counts::Counts;
-use crate::design::{CodeValues, Design, Kind, check_same_model};
+use crate::design::{CodeValues, Design, Findings, Kind, check_same_model};
 use crate::edition::Edition;
 use crate::error::{Error, ErrorKind, Result, quoted};
 use crate::limits::LABEL_BYTES;
 use crate::message::{Setting, message};
-use crate::model::Model;
+use crate::model::{Model, Outcome};
 use crate::notice::Notice;
 use crate::rows::{CompactRows, Pipeline, Plan, Purpose, Role};
 use crate::source::Source;
+
+const IN_PARTS: &str = "a table in partitions";
 
 /// The labels and counts of one partition of a table: a small summary, from which the partitions
 /// agree on a [`Design`].
@@ -77,11 +80,30 @@ impl Survey {
     ///
     /// # Errors
     ///
-    /// If it cannot be read, breaks a rule, or is past a [limit](crate::limits).
+    /// If it cannot be read, breaks a rule, or is past a [limit](crate::limits); or if the formula
+    /// absorbs effects, or has a basis that depends on the rows.
     pub fn of(source: Source, model: &Model) -> Result<Self> {
+        Self::keeping(source, model, |_| ())
+    }
+
+    /// As [`of`](Self::of), and gives `keep` the used rows, with this survey's codes.
+    pub(crate) fn keeping(
+        source: Source,
+        model: &Model,
+        mut keep: impl FnMut(&[f64]) + Send,
+    ) -> Result<Self> {
+        model.formula().refuse_absorbed(IN_PARTS)?;
         let mut survey = Self::for_source(model, &source);
         let mut pipeline = Pipeline::new(source, model, None)?;
-        pipeline.drain(|mut compact| survey.admit(&mut compact, u64::MAX, |_| Ok(())))?;
+        pipeline.drain(|mut compact| {
+            if survey.dot.is_none() {
+                Basis::all_given(&compact.plan, IN_PARTS)?;
+            }
+            survey.admit(&mut compact, u64::MAX, |rows| {
+                keep(rows);
+                Ok(())
+            })
+        })?;
         pipeline.move_notices(&mut survey.counts);
         Ok(survey)
     }
@@ -110,7 +132,7 @@ impl Survey {
                 surveys.iter().filter_map(|survey| survey.tallies.get(slot)),
             ));
         }
-        Ok(whole.conclude()?.0)
+        Ok(whole.conclude(|plan| Basis::all_given(plan, IN_PARTS))?.0)
     }
 
     fn merge(&mut self, other: &Self) -> Result<()> {
@@ -247,7 +269,10 @@ impl Survey {
     }
 
     /// The design of the rows so far, and the values of their codes.
-    pub(crate) fn conclude(&self) -> Result<(Design, CodeValues)> {
+    pub(crate) fn conclude(
+        &self,
+        bases: impl FnOnce(&Plan) -> Result<Vec<Option<Basis>>>,
+    ) -> Result<(Design, CodeValues)> {
         let rows = self.counts.used;
         let plan = self
             .plan()?
@@ -272,7 +297,32 @@ impl Survey {
             }
         }
         let notices = self.notices(&plan, &kinds);
-        let design = Design::new(&self.model, &plan.dot, self.edition, kinds, None, notices)?;
+        let findings = Findings {
+            kinds,
+            bases: bases(&plan)?,
+            contrasts: None,
+            notices,
+        };
+        let design = Design::new(&self.model, &plan.dot, self.edition, findings)?;
+        let values = self.code_values(&design)?;
+
+        let outcome = plan.variables[0].title();
+        // One share of a half still holds both outcomes.
+        let is_mixed =
+            |share: f64| self.model.outcome_kind() == Outcome::Binary && is_fraction(share);
+        match (self.range, self.tallies[0].entries.first()) {
+            (Some((least, greatest)), _) if least == greatest && !is_mixed(least) => {
+                Err(self.constant_outcome(outcome, &least.to_string()))
+            }
+            (None, Some(only)) if values.0[0].iter().all(|&level| level == values.0[0][0]) => {
+                Err(self.constant_outcome(outcome, &quoted(&only.label.text)))
+            }
+            _ => Ok((design, values)),
+        }
+    }
+
+    /// What this survey's codes stand for in `design`.
+    pub(crate) fn code_values(&self, design: &Design) -> Result<CodeValues> {
         let values = |(slot, tally): (usize, &Tally)| {
             let value = |entry: &Entry| {
                 design
@@ -281,23 +331,12 @@ impl Survey {
             };
             tally.entries.iter().map(value).collect::<Result<Vec<_>>>()
         };
-        let values = self
-            .tallies
+        self.tallies
             .iter()
             .enumerate()
             .map(values)
-            .collect::<Result<Vec<_>>>()?;
-
-        let outcome = plan.variables[0].title();
-        match (self.range, self.tallies[0].entries.first()) {
-            (Some((least, greatest)), _) if least == greatest => {
-                Err(self.constant_outcome(outcome, &least.to_string()))
-            }
-            (_, Some(only)) if values[0].iter().all(|&level| level == values[0][0]) => {
-                Err(self.constant_outcome(outcome, &quoted(&only.label.text)))
-            }
-            _ => Ok((design, CodeValues(values))),
-        }
+            .collect::<Result<_>>()
+            .map(CodeValues)
     }
 
     fn constant_outcome(&self, name: &str, value: &str) -> Error {
@@ -324,9 +363,17 @@ impl Survey {
             .take(5)
             .map(|(column, rows)| format!("{column} in {rows}"))
             .collect();
-        Error::data(match self.counts.dropped {
-            0 => format!("{source} has no rows"),
-            rows => format!(
+        let condition = self.model.filter_expression().unwrap_or_default();
+        Error::data(match (self.counts.dropped, self.counts.filtered) {
+            (0, 0) => format!("{source} has no rows"),
+            (0, rows) => format!(
+                "{source} has no row to use: none of its {rows} meets the condition {condition}"
+            ),
+            (rows, failed @ 1..) => format!(
+                "{source} has no row to use: {failed} fail the condition {condition}, and the other {rows} miss a value ({})",
+                blamed.join(", ")
+            ),
+            (rows, 0) => format!(
                 "{source} has no row to use: all {rows} miss a value ({})",
                 blamed.join(", ")
             ),

@@ -179,6 +179,9 @@ impl Tally {
             _ if variable.role == Role::Number || self.is_mostly_numbers(variable, rows) => {
                 return Ok(Kind::Number);
             }
+            _ if variable.role == Role::Share && self.rows_where(|_| true) < rows => {
+                return Ok(Kind::Number);
+            }
             _ if variable.role == Role::Truth => return Ok(Kind::truths()),
             Some(levels) if self.entries.len() <= LEVELS => {
                 return Ok(Kind::given(levels.clone()));
@@ -201,6 +204,17 @@ impl Tally {
                     "if its row is a second header, pass {}",
                     Setting::LabelRows.to(self.label_rows())
                 ),
+                _ if self.labels().all(|label| {
+                    label
+                        .number()
+                        .is_some_and(|number| (0.0..=1.0).contains(&number))
+                }) =>
+                {
+                    message!(
+                        "if these are shares, give their trials to {}, or write the outcome as cbind(successes, failures)",
+                        Setting::Frequency
+                    )
+                }
                 _ => "recode it, as in I(y > 0)".into(),
             };
             let (text, levels) = (
@@ -212,20 +226,29 @@ impl Tally {
                 remedy
             );
             Err(Error::cell(&odd.place, name, problem))
-        } else if levels.len() > LEVELS || levels.len() as u64 == rows && rows >= 20 {
+        } else if levels.len() > LEVELS
+            || levels.len() as u64 == rows && rows >= 20 && !plan.model.has_frequencies()
+        {
             let how_many = if levels.len() > LEVELS {
                 format!("more than the limit of {LEVELS} levels")
             } else {
                 "a level for every row".to_owned()
             };
             let (entry, remedy) = measured(self).unwrap_or_else(|| {
-                (
-                    last,
-                    message!(
+                let remedy = match variable.column.as_deref() {
+                    Some(column) if levels.len() > LEVELS => {
+                        let absorb = plan.model.formula().advice_to_absorb(&[column]);
+                        message!(
+                            "so many cannot be terms, so {absorb}; or remove it, or give it to {}",
+                            Setting::Cluster
+                        )
+                    }
+                    _ => message!(
                         "an identifier cannot be a term, so remove it, or give it to {}",
                         Setting::Cluster
                     ),
-                )
+                };
+                (last, remedy)
             });
             let (place, example) = (&entry.place, quoted(&entry.label.text));
             Err(ErrorKind::Limit.because(message!(
