@@ -17,7 +17,10 @@ pub use diagnose::{Warning, WarningCode};
 pub use error::{Error, ErrorKind};
 pub use faer;
 pub use family::Family;
-pub use fit::{Convergence, Fit, JointTest, PathPoint, Prediction, Predictions, Term, TestKind};
+pub use fit::{
+    AbsorbedFactor, Absorption, Convergence, Effect, Fit, JointTest, PathPoint, Prediction,
+    Predictions, Statistics, Term, TestKind,
+};
 pub use polyak_engine::Bootstrap;
 pub use polyak_table::{self as table, Notation, Source};
 pub use progress::{Progress, Stage};

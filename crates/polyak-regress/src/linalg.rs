@@ -3,7 +3,7 @@
 use faer::linalg::matmul::matmul;
 use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::linalg::solvers::DenseSolveCore;
-use faer::{Accum, MatMut, MatRef, Par, Side};
+use faer::{Accum, Mat, MatMut, MatRef, Par, Side};
 pub(crate) use polyak_estimate::common::{add_scaled, all_finite, dot, moved};
 use serde::{Deserialize, Serialize};
 
@@ -110,6 +110,27 @@ impl Square {
     /// For steps and preconditioners, where a jitter changes no result.
     pub(crate) fn approximate_inverse(&self) -> Result<Self> {
         Ok(self.inverse()?.0)
+    }
+
+    /// A function of a symmetric matrix, applied to its eigenvalues.
+    pub(crate) fn spectral(&self, function: impl Fn(f64) -> f64) -> Result<Self> {
+        let eigen = self
+            .view()
+            .self_adjoint_eigen(Side::Lower)
+            .map_err(|_| Error::overflow())?;
+        let (vectors, values) = (eigen.U(), eigen.S().column_vector());
+        let scaled = Mat::from_fn(self.dim, self.dim, |i, j| {
+            vectors[(i, j)] * function(values[j])
+        });
+        Ok(Self::from_mat((scaled * vectors.transpose()).as_ref()))
+    }
+
+    /// Some R with RRᵀ equal to this covariance, which may be singular.
+    pub(crate) fn root(&self) -> Result<Self> {
+        match self.view().llt(Side::Lower) {
+            Ok(factor) => Ok(Self::from_mat(factor.L())),
+            Err(_) => self.spectral(|value| value.max(0.0).sqrt()),
+        }
     }
 
     pub(crate) fn apply(&self, vector: &[f64]) -> Vec<f64> {

@@ -4,9 +4,12 @@ use polyak_table::Design;
 use serde::{Deserialize, Serialize};
 
 use crate::data::batch::Batch;
+use crate::data::columns::Columns;
+use crate::data::outcomes::Outcomes;
 use crate::data::rank::Standardised;
 use crate::data::scaling::Scaling;
 use crate::data::shear::Shears;
+use crate::data::sparse;
 use crate::data::view::View;
 use crate::error::{Error, Result};
 use crate::family::{Family, Objective, Totals};
@@ -83,39 +86,11 @@ pub(crate) struct Moments {
     products: Square,
     /// The columns', then the outcome's, the prior weights' and the exposures'.
     extents: Vec<Extent>,
-    /// Σa, Σa·y and Σa·offset, for prior weights a.
-    totals: [f64; 3],
+    outcomes: Outcomes,
+    /// The columns that are not to be centred, if the rows were sparse.
+    sparse: Vec<bool>,
     /// The sum of the rows' hashes, which their order does not change.
     fingerprint: u64,
-}
-
-/// What the first pass tells the later ones.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Columns {
-    pub(crate) rows: u64,
-    pub(crate) scaling: Scaling,
-    /// The standardised XᵀX.
-    pub(crate) gram: Square,
-    /// The largest size of each standardised column.
-    pub(crate) largest: Vec<f64>,
-    /// The sum and the largest of the rows' weights in `gram`.
-    pub(crate) mass: f64,
-    pub(crate) heaviest: f64,
-    /// Where the intercept starts, if the design has one: at the fit with no other term.
-    pub(crate) intercept: Option<f64>,
-    /// A hash of the rows. It keys their bootstrap weights, so that other shards' are independent.
-    pub(crate) fingerprint: u64,
-}
-
-impl Columns {
-    /// A bound on |x·θ| over the rows.
-    pub(crate) fn largest_predictor(&self, theta: &[f64]) -> f64 {
-        theta
-            .iter()
-            .zip(&self.largest)
-            .map(|(value, largest)| value.abs() * largest)
-            .sum()
-    }
 }
 
 impl Moments {
@@ -129,10 +104,24 @@ impl Moments {
         Ok(total)
     }
 
-    fn of_batch(batch: &Batch, objective: &Objective) -> Self {
-        let dim = batch.dim;
-        let (mut others, mut totals) = ([Extent::EMPTY; 3], [0.0; 3]);
-        let (mut weights, mut heaviest) = (Vec::with_capacity(batch.rows()), 0);
+    /// The same of sparse rows. Their sums are too large to join after each batch.
+    pub(crate) fn of_sparse(
+        rows: &View<'_>,
+        objective: &Objective,
+        sparse: &[bool],
+    ) -> Result<Self> {
+        let mut total = Self::default();
+        let add = |part: &mut Self, batch: &Batch| part.add_sparse(batch, objective, sparse);
+        rows.fold(rows.dim().pow(2), Self::default, add, |part| {
+            total.absorb(part.about_mean())
+        })?;
+        Ok(total)
+    }
+
+    /// Each row's weight, the heaviest row, and the extents that follow the columns'.
+    fn weigh(batch: &Batch, objective: &Objective) -> (Vec<f64>, usize, [Extent; 3]) {
+        let (mut weights, mut heaviest, mut others) =
+            (Vec::with_capacity(batch.rows()), 0, [Extent::EMPTY; 3]);
         for (i, &y) in batch.y.iter().enumerate() {
             let (a, exposure) = (batch.weight(i), objective.exposure(batch.offset(i)));
             weights.push(a * exposure);
@@ -141,12 +130,64 @@ impl Moments {
             } else {
                 heaviest
             };
-            add_scaled(&mut totals, a, &[1.0, y, batch.offset(i)]);
             others
                 .iter_mut()
                 .zip([y, a, exposure])
                 .for_each(|(extent, value)| extent.cover(value, value));
         }
+        (weights, heaviest, others)
+    }
+
+    /// Leaves `mean` and `products` as plain sums about the origin.
+    fn add_sparse(&mut self, batch: &Batch, objective: &Objective, sparse: &[bool]) {
+        let (dim, (weights, heaviest, others)) = (batch.dim, Self::weigh(batch, objective));
+        if self.rows == 0 {
+            let extent = |&is_sparse: &bool| {
+                if is_sparse {
+                    Extent(0.0, 0.0)
+                } else {
+                    Extent::EMPTY
+                }
+            };
+            self.extents = sparse.iter().map(extent).chain(others).collect();
+            (self.origin, self.mean) = (vec![0.0; dim], vec![0.0; dim]);
+            (self.products, self.sparse) = (Square::zeros(dim), sparse.to_vec());
+            batch
+                .entries(heaviest)
+                .filter(|&(j, _)| !sparse[j])
+                .for_each(|(j, value)| self.origin[j] = value);
+        }
+        let mut shifted = Vec::new();
+        for (i, &weight) in weights.iter().enumerate() {
+            shifted.clear();
+            for &(place, value) in batch.sparse.row(i) {
+                let j = place as usize;
+                self.extents[j].cover(value, value);
+                self.mean[j] += weight * (value - self.origin[j]);
+                shifted.push((place, value - self.origin[j]));
+            }
+            sparse::add_lower(&mut self.products, &shifted, weight);
+        }
+        self.extents[dim..]
+            .iter_mut()
+            .zip(others)
+            .for_each(|(ours, theirs)| ours.cover(theirs.0, theirs.1));
+        self.rows += batch.rows() as u64;
+        self.mass += weights.iter().sum::<f64>();
+        self.outcomes.absorb(&Outcomes::of(batch));
+        self.fingerprint = self.fingerprint.wrapping_add(batch.checksum());
+    }
+
+    /// Turns plain sums about the origin into the mean, and the cross-products about it.
+    fn about_mean(mut self) -> Self {
+        self.mass = self.mass.max(f64::MIN_POSITIVE);
+        self.mean.iter_mut().for_each(|total| *total /= self.mass);
+        self.products.add_lower(&self.mean, &[-self.mass]);
+        self
+    }
+
+    fn of_batch(batch: &Batch, objective: &Objective) -> Self {
+        let (dim, (weights, heaviest, others)) = (batch.dim, Self::weigh(batch, objective));
         // The heaviest row is within √rows standard deviations of the mean, so few digits are lost.
         let origin = batch.row(heaviest).to_vec();
         let (mut mean, mut shifted) = (vec![0.0; dim], batch.x.clone());
@@ -161,21 +202,21 @@ impl Moments {
                 }
             },
         );
-        let mass = weights.iter().sum::<f64>().max(f64::MIN_POSITIVE);
-        mean.iter_mut().for_each(|total| *total /= mass);
+
         let mut products = Square::zeros(dim);
         products.add_lower(&shifted, &weights);
-        products.add_lower(&mean, &[-mass]);
         Self {
             rows: batch.rows() as u64,
-            mass,
+            mass: weights.iter().sum(),
             origin,
             mean,
             products,
             extents: Extent::of_columns(batch).chain(others).collect(),
-            totals,
+            outcomes: Outcomes::of(batch),
+            sparse: Vec::new(),
             fingerprint: batch.checksum(),
         }
+        .about_mean()
     }
 
     pub(crate) fn absorb(&mut self, other: Self) {
@@ -192,7 +233,7 @@ impl Moments {
         self.products.add_scaled(1.0, &other.products);
         self.products.add_lower(&shift, &[self.mass * share]);
         add_scaled(&mut self.mean, share, &shift);
-        add_scaled(&mut self.totals, 1.0, &other.totals);
+        self.outcomes.absorb(&other.outcomes);
         self.extents
             .iter_mut()
             .zip(other.extents)
@@ -206,7 +247,7 @@ impl Moments {
     pub(crate) fn centred(&self, intercept: bool) -> (Vec<f64>, Square) {
         let dim = self.mean.len();
         let centre = |j: usize| {
-            if intercept && j > 0 {
+            if intercept && j > 0 && self.sparse.get(j) != Some(&true) {
                 self.origin[j] + self.mean[j]
             } else {
                 0.0
@@ -269,11 +310,17 @@ impl Moments {
         let Some(scaling) = all.scaling(shears, noise) else {
             return self.to_columns(None, design, family);
         };
-        check_rank(self.rows, scaling.dim(), design)?;
-        let [weight, outcome, offset] = self.totals;
+        let Outcomes {
+            observations,
+            weight,
+            mean,
+            offset,
+            ..
+        } = self.outcomes;
+        check_rank(observations as u64, scaling.dim(), design)?;
         let totals = Totals {
             weight,
-            outcome,
+            outcome: weight * mean,
             offset,
             exposure: self.mass,
         };
@@ -292,6 +339,7 @@ impl Moments {
         };
         Columns {
             rows: self.rows,
+            outcomes: self.outcomes,
             gram,
             largest: scaling.kept.iter().enumerate().map(largest).collect(),
             mass: self.mass,
@@ -307,7 +355,10 @@ impl Moments {
         else {
             return Err(Error::data("there are no rows to fit"));
         };
-        if outcome.0 == outcome.1 {
+        // Equal shares of several trials still hold both outcomes.
+        let are_shares =
+            self.outcomes.observations > self.rows as f64 && outcome.0 > 0.0 && outcome.0 < 1.0;
+        if outcome.0 == outcome.1 && !are_shares {
             let name = design.outcome_name();
             return Err(Error::data(format!(
                 "the outcome {name} has one value in the rows used"
@@ -315,7 +366,7 @@ impl Moments {
         }
         if !(LARGEST.recip()..=LARGEST).contains(&exposures.1) {
             return Err(Error::data(
-                "the offset is too far from zero: a Poisson offset is a logarithm, \
+                "the offset is too far from zero: under a log link it is a logarithm, \
                  as in offset(log(exposure)), and its largest value must be within ±138",
             ));
         }

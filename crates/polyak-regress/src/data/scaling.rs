@@ -7,7 +7,7 @@ use crate::linalg::{Square, dot, vectorised};
 
 const LOOP_VALUES: usize = 128;
 
-/// x̃ = (x\[kept\] − centre)/scale, after any shears. Only a design with an intercept is centred. The intercept is
+/// x̃ = (x\[kept\] − centre)/scale, after any shears. Only a design with an intercept is centred, and not in its sparse columns. The intercept is
 /// then the first column, with centre 0 and scale 1.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Scaling {

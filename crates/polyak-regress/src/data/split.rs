@@ -1,7 +1,7 @@
 //! Chooses the pilot's rows: the first of the shuffled order, and every row of high leverage.
 
 use crate::data::batch::Batch;
-use crate::data::moments::Columns;
+use crate::data::columns::Columns;
 use crate::data::view::View;
 use crate::error::Result;
 use crate::family::Objective;
@@ -49,6 +49,14 @@ pub(crate) struct Split {
 }
 
 impl Split {
+    /// Takes the first rows and no others, for a fit in which no row takes a step of SGD.
+    pub(crate) fn first(head: u64) -> Self {
+        Self {
+            head,
+            ..Self::default()
+        }
+    }
+
     /// Takes about `size` rows of `rows`, which may be one partition of those that `columns`
     /// describes. If it `keeps_order`, they are runs from all over, and not the first rows.
     pub(crate) fn new(

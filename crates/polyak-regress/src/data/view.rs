@@ -5,12 +5,13 @@
 
 use std::ops::Range;
 
-use polyak_table::{Block, Spool};
+use polyak_table::{Block, Entries, Spool};
 use rayon::prelude::*;
 
 use crate::data::batch::Batch;
 use crate::data::scaling::Scaling;
-use crate::error::Result;
+use crate::data::sparse::EntryScaling;
+use crate::error::{Error, Result};
 use crate::progress::Monitor;
 
 /// The rows that are read at a time. They stay in the cache through the loops made over them.
@@ -22,6 +23,8 @@ const PIECE_VALUES: u64 = 1 << 15;
 /// The tiles that one task of a fold reads into one accumulator.
 const TILES_PER_TASK: usize = 16;
 
+/// Sparse rows cost so little that a task needs this many, to repay its dense sums.
+const SPARSE_TILES_PER_TASK: usize = 256;
 /// The values that a thread's waiting accumulators may hold.
 const WAITING_VALUES: usize = 1 << 19;
 
@@ -42,16 +45,28 @@ impl<'a> Raw<'a> {
     }
 }
 
+/// Rows that can be read only in chunks of their own.
+pub(crate) trait Chunked: Sync {
+    fn rows(&self) -> u64;
+    fn chunks(&self) -> usize;
+    /// Puts a chunk in `out`, which arrives empty, in the columns' own units.
+    fn read(&self, chunk: usize, out: &mut Batch) -> Result<()>;
+}
+
 #[derive(Clone, Copy)]
 enum Store<'a> {
     Raw(Raw<'a>, &'a Scaling),
     Standardised(&'a Batch),
+    /// These two are read in whole tiles or chunks, so no row of them can be skipped.
+    Sparse(&'a Spool, &'a EntryScaling),
+    Chunked(&'a dyn Chunked, &'a Scaling),
 }
 
 impl Store<'_> {
     fn rows(&self) -> u64 {
         match self {
-            Self::Raw(Raw::Spool(spool), _) => spool.rows(),
+            Self::Raw(Raw::Spool(spool), _) | Self::Sparse(spool, _) => spool.rows(),
+            Self::Chunked(chunks, _) => chunks.rows(),
             Self::Raw(Raw::Block(block), _) => block.rows() as u64,
             Self::Raw(Raw::Batch(batch), _) | Self::Standardised(batch) => batch.rows() as u64,
         }
@@ -59,14 +74,25 @@ impl Store<'_> {
 
     fn dim(&self) -> usize {
         match self {
-            Self::Raw(_, scaling) => scaling.dim(),
+            Self::Raw(_, scaling) | Self::Chunked(_, scaling) => scaling.dim(),
+            Self::Sparse(_, scaling) => scaling.dim,
             Self::Standardised(batch) => batch.dim,
         }
     }
 
     /// Appends the rows `range`, but for those at the sorted positions `skip`.
     fn read(&self, range: Range<u64>, skip: &[u64], buffer: &mut Buffer) -> Result<()> {
-        let Buffer { block, batch } = buffer;
+        let Buffer {
+            block,
+            entries,
+            batch,
+        } = buffer;
+        if let Self::Sparse(spool, scaling) = self {
+            spool.read_sparse(range.clone(), block, entries)?;
+            batch.sparse.append(entries, scaling);
+            batch.append_beside_x(block, 0..block.rows(), scaling.dim, range.start);
+            return Ok(());
+        }
         let skipped = &skip[skip.partition_point(|&at| at < range.start)..];
         if let Self::Raw(Raw::Spool(spool), scaling) = self {
             spool.read_rows(range.clone(), block)?;
@@ -89,6 +115,9 @@ impl Store<'_> {
                 Self::Raw(Raw::Block(all), scaling) => batch.append(all, from(0), scaling, start),
                 Self::Raw(Raw::Batch(all), scaling) => batch.extend_scaled(all, from(0), scaling),
                 Self::Standardised(all) => batch.extend_from(all, from(0)),
+                Self::Sparse(..) | Self::Chunked(..) => {
+                    return Err(Error::state("these rows cannot be read one by one"));
+                }
             }
             start = end + 1;
         }
@@ -99,6 +128,7 @@ impl Store<'_> {
 #[derive(Default)]
 struct Buffer {
     block: Block,
+    entries: Entries,
     batch: Batch,
 }
 
@@ -110,6 +140,8 @@ pub(crate) struct View<'a> {
     skip: &'a [u64],
     extra: Option<&'a Batch>,
     monitor: Option<&'a Monitor>,
+    /// Whether the second kind of clusters is given as the first.
+    is_crossed: bool,
 }
 
 impl<'a> View<'a> {
@@ -120,11 +152,33 @@ impl<'a> View<'a> {
             skip: &[],
             extra: None,
             monitor: None,
+            is_crossed: false,
         }
     }
 
     pub(crate) fn of_batch(batch: &'a Batch) -> Self {
         Self::new(Store::Standardised(batch))
+    }
+
+    pub(crate) fn of_sparse(spool: &'a Spool, scaling: &'a EntryScaling) -> Self {
+        Self::new(Store::Sparse(spool, scaling))
+    }
+
+    /// It cannot be split.
+    pub(crate) fn of_chunks(chunks: &'a dyn Chunked, scaling: &'a Scaling) -> Self {
+        Self::new(Store::Chunked(chunks, scaling))
+    }
+
+    pub(crate) fn is_sparse(&self) -> bool {
+        matches!(self.store, Store::Sparse(..))
+    }
+
+    /// The same rows, with the two kinds of clusters exchanged.
+    pub(crate) fn crossed(&self) -> Self {
+        Self {
+            is_crossed: true,
+            ..self.clone()
+        }
     }
 
     /// Reports the rows read, and stops when told to.
@@ -160,7 +214,15 @@ impl<'a> View<'a> {
 
     /// The values in the rows that one accumulator of a [`fold`](Self::fold) is given.
     pub(crate) fn task_values(&self) -> usize {
-        TILES_PER_TASK * TILE_ROWS as usize * self.dim()
+        self.tiles_per_task() * TILE_ROWS as usize * self.dim()
+    }
+
+    fn tiles_per_task(&self) -> usize {
+        match self.store {
+            Store::Sparse(..) => SPARSE_TILES_PER_TASK,
+            Store::Chunked(..) => 1,
+            Store::Raw(..) | Store::Standardised(_) => TILES_PER_TASK,
+        }
     }
 
     pub(crate) fn rows(&self) -> u64 {
@@ -175,11 +237,30 @@ impl<'a> View<'a> {
 
     /// The number of runs of `size` positions: the range's, then the extra rows'.
     fn runs(&self, size: u64) -> usize {
+        if let Store::Chunked(chunks, _) = self.store {
+            return chunks.chunks();
+        }
         ((self.range.end - self.range.start).div_ceil(size) + self.extra_rows().div_ceil(size))
             as usize
     }
 
     fn read(&self, run: usize, size: u64, buffer: &mut Buffer) -> Result<()> {
+        buffer.batch.clear();
+        if let Store::Chunked(chunks, scaling) = self.store {
+            chunks.read(run, &mut buffer.batch)?;
+            buffer.batch.standardise(scaling);
+        } else {
+            self.read_tiles(run, size, buffer)?;
+        }
+        let batch = &mut buffer.batch;
+        if self.is_crossed {
+            std::mem::swap(&mut batch.clusters, &mut batch.second_clusters);
+        }
+        self.monitor
+            .map_or(Ok(()), |monitor| monitor.advance(batch.rows() as u64))
+    }
+
+    fn read_tiles(&self, run: usize, size: u64, buffer: &mut Buffer) -> Result<()> {
         let own = (self.range.end - self.range.start).div_ceil(size);
         let (store, start, end, skip) = match (self.extra, (run as u64).checked_sub(own)) {
             (Some(extra), Some(run)) => (
@@ -196,13 +277,10 @@ impl<'a> View<'a> {
             ),
         };
         let end = end.min(start + size);
-        buffer.batch.clear();
         for first in (start..end).step_by(TILE_ROWS as usize) {
             store.read(first..end.min(first + TILE_ROWS), skip, buffer)?;
         }
-        self.monitor.map_or(Ok(()), |monitor| {
-            monitor.advance(buffer.batch.rows() as u64)
-        })
+        Ok(())
     }
 
     /// The rows at the given positions.
@@ -224,11 +302,12 @@ impl<'a> View<'a> {
         mut absorb: impl FnMut(T),
     ) -> Result<()> {
         let tiles = self.runs(TILE_ROWS);
-        let tasks = tiles.div_ceil(TILES_PER_TASK);
+        let per_task = self.tiles_per_task();
+        let tasks = tiles.div_ceil(per_task);
         let at_once = rayon::current_num_threads() * (WAITING_VALUES / size.max(1)).clamp(1, 32);
         let run = |buffer: &mut Buffer, task: usize| {
             let mut total = new();
-            for tile in (task * TILES_PER_TASK..tiles).take(TILES_PER_TASK) {
+            for tile in (task * per_task..tiles).take(per_task) {
                 self.read(tile, TILE_ROWS, buffer)?;
                 if buffer.batch.rows() > 0 {
                     add(&mut total, &buffer.batch);
@@ -251,7 +330,8 @@ impl<'a> View<'a> {
         mut consume: impl FnMut(&Batch, &T) -> Result<()> + Send,
     ) -> Result<()> {
         type Wave<T> = Vec<(Buffer, T)>;
-        let size = TILE_ROWS * (PIECE_VALUES / TILE_ROWS / self.dim() as u64).clamp(1, 8);
+        let least = if self.is_sparse() { 4 } else { 1 };
+        let size = TILE_ROWS * (PIECE_VALUES / TILE_ROWS / self.dim() as u64).clamp(least, 8);
         let pieces = self.runs(size);
         let fill = |first: usize, wave: &mut Wave<T>| -> Result<()> {
             wave.resize_with(pieces.saturating_sub(first).min(WAVE), Default::default);

@@ -4,6 +4,7 @@ use crate::data::{Columns, Scaling};
 use crate::diagnose::finding::{Cause, Finding};
 use crate::diagnose::ties::find_ties;
 use crate::diagnose::warning::WarningCode;
+use crate::settings::Options;
 use crate::solve::{CLOSE_ENOUGH, NewtonStep, Optimum};
 use crate::variance::Grouping;
 
@@ -16,6 +17,10 @@ const TIED_SHARE: f64 = 0.6;
 
 /// The share of a term's variance that may be hidden in rows of full leverage.
 const HIDDEN_SHARE: f64 = 0.2;
+/// Weights are taken for counts in a table of at most so many rows, if their mean is this large.
+const FEW_CELLS: u64 = 100;
+const CELLS_TO_A_TERM: u64 = 20;
+const LARGE_COUNT: f64 = 5.0;
 
 /// Which of a term's numbers cannot be trusted.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -121,13 +126,52 @@ impl Examiner<'_> {
         self.blame(Cause::SingleRow, Withheld::Interval, |j| {
             rows[j] > HIDDEN_SHARE
         });
+        self.examine_clusters(clusters, grouping);
+        self.diagnosis.note_jitter(last.jitter);
+    }
+
+    /// `shares` are those of each term's variance that have full leverage.
+    pub(crate) fn examine_clusters(&mut self, shares: &[f64], grouping: Grouping) {
         let cause = if grouping == Grouping::Blocks {
             Cause::SingleBlock
         } else {
             Cause::SingleCluster
         };
-        self.blame(cause, Withheld::Interval, |j| clusters[j] > HIDDEN_SHARE);
-        self.diagnosis.note_jitter(last.jitter);
+        self.blame(cause, Withheld::Interval, |j| shares[j] > HIDDEN_SHARE);
+    }
+
+    /// Whether rows that stand for many were given as what they are.
+    pub(crate) fn examine_counts(
+        &mut self,
+        last: &NewtonStep,
+        columns: &Columns,
+        options: &Options,
+    ) {
+        if Grouping::of(options).is_grouped() {
+            return;
+        }
+        if let Some(ratio) = last.sums.goodness.overdispersion() {
+            self.diagnosis
+                .note(Finding::new(Cause::Overdispersed { ratio }, Vec::new()));
+        }
+        let (rows, cells) = (
+            columns.rows,
+            FEW_CELLS.max(CELLS_TO_A_TERM * self.scaling.dim() as u64),
+        );
+        let is_table = rows <= cells
+            && !options.model.has_frequencies()
+            && options.family().shape().is_smooth()
+            && !options.absorbs();
+        if let Some(mean) = columns
+            .outcomes
+            .mean_count()
+            .filter(|&it| is_table && it >= LARGE_COUNT)
+        {
+            self.diagnosis.note(Finding::new(
+                Cause::CountsAsWeights { rows, mean },
+                Vec::new(),
+            ));
+        }
     }
 
     /// The checks that need passes over all of a fit's rows. `tied` is each term's share of tied rows.

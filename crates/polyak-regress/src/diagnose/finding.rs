@@ -85,6 +85,19 @@ pub(crate) enum Cause {
         shards: usize,
         bias: f64,
     },
+    /// Collinear, with absorbed effects among the terms.
+    Explained,
+    Overdispersed {
+        ratio: f64,
+    },
+    CountsAsWeights {
+        rows: u64,
+        mean: f64,
+    },
+    NoMargin {
+        column: String,
+        reason: String,
+    },
     /// From a state that kept only the words.
     Recorded {
         code: WarningCode,
@@ -103,9 +116,17 @@ impl Finding {
         }
     }
 
+    /// Whether it says only that the rows were too few, and so is judged afresh when more join them.
+    pub(crate) fn lapses(&self) -> bool {
+        matches!(self.code(), WarningCode::NoVariation | WarningCode::FewRows)
+    }
+
     pub(crate) fn code(&self) -> WarningCode {
         match self.cause {
-            Cause::Collinear => WarningCode::Collinear,
+            Cause::Collinear | Cause::Explained => WarningCode::Collinear,
+            Cause::NoMargin { .. } => WarningCode::NoMargin,
+            Cause::Overdispersed { .. } => WarningCode::Overdispersion,
+            Cause::CountsAsWeights { .. } => WarningCode::CountsAsWeights,
             Cause::PerfectFit => WarningCode::PerfectFit,
             Cause::Separation => WarningCode::Separation,
             Cause::SingleRow => WarningCode::SingleRow,

@@ -42,6 +42,12 @@ pub enum WarningCode {
     ShortBlocks,
     /// Merged shards are so small that their biases add up.
     SmallShards,
+    /// Rows of several trials vary more than independent trials would.
+    Overdispersion,
+    /// The weights look like counts of observations, which belong in the frequency.
+    CountsAsWeights,
+    /// A column has no marginal effect, though margins were asked for.
+    NoMargin,
 }
 
 impl WarningCode {
@@ -64,6 +70,9 @@ impl WarningCode {
             Self::NoVariation => "no-variation",
             Self::ShortBlocks => "short-blocks",
             Self::SmallShards => "small-shards",
+            Self::NoMargin => "no-margin",
+            Self::Overdispersion => "overdispersion",
+            Self::CountsAsWeights => "counts-as-weights",
         }
     }
 }

@@ -78,8 +78,8 @@ impl Finding {
                  interval is withheld. Merge the level with another, or check the row."
             ),
             Cause::SingleCluster => format!(
-                "A single cluster decides {terms}: its leverage is over 0.99, as for a level that \
-                 lies in one cluster. The fit follows that cluster whatever its noise, so the \
+                "A single cluster decides {terms}, as for a level that lies in one cluster, or \
+                 one treated unit. The fit follows that cluster whatever its noise, so the \
                  interval is withheld. The other terms' intervals hold. For this one, merge \
                  levels so that each has several clusters."
             ),
@@ -124,8 +124,8 @@ impl Finding {
             ),
             Cause::Uncorrected { freedom } => format!(
                 "The standard error of {terms} has as few as {freedom:.1} degrees of freedom, since \
-                 few events, or few rows near the quantile, decide it. This kind of interval does not allow for \
-                 that, and is too short. Use the normal interval, which does."
+                 few events, clusters or rows near the quantile decide it. This kind of interval \
+                 does not allow for that, and is too short. Use the normal interval, which does."
             ),
             Cause::ShortBlocks { correlation } => format!(
                 "The series is short for how long its rows depend on one another: for {terms}, \
@@ -200,6 +200,27 @@ impl Finding {
                  Fit the rows together, deal them to the shards at random, or {}.",
                 Remedy::Give(Setting::Cluster).worded(notation),
             ),
+            Cause::Explained => format!(
+                "Dropped {terms}: the absorbed effects and earlier terms leave no variation, as for \
+                 a column that is constant within each level. The other terms are fitted as \
+                 usual. Leave the term out of the formula, or absorb fewer factors."
+            ),
+            Cause::Overdispersed { ratio } => format!(
+                "The rows' counts of successes vary {ratio:.1} times as much as independent trials \
+                 would. Either a term is missing, or the trials in a row depend on one another and \
+                 the intervals are too short. To allow for that, {} a column that names each row.",
+                Remedy::Give(Setting::Cluster).worded(notation),
+            ),
+            Cause::CountsAsWeights { rows, mean } => format!(
+                "The weights of these {rows} rows are whole numbers with a mean of {}, as counts \
+                 are. A weighted row is still one observation, so the errors are those of {rows}. \
+                 If each row stands for that many, {} instead.",
+                rounded(*mean, 3),
+                Remedy::Give(Setting::Frequency).worded(notation),
+            ),
+            Cause::NoMargin { column, reason } => {
+                format!("The margins leave out {column}: {reason}.")
+            }
             Cause::Recorded { message, .. } => message.clone(),
         }
     }

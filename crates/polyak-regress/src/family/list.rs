@@ -2,12 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::family::gamma::Gamma;
 use crate::family::huber::Huber;
 use crate::family::linear::Linear;
 use crate::family::logistic::Logistic;
+use crate::family::negative_binomial::NegativeBinomial;
 use crate::family::poisson::Poisson;
 use crate::family::quantile::Quantile;
-use crate::family::rules::{Rules, Shape};
+use crate::family::rules::{Parameter, Rules, Shape};
+use crate::family::tweedie::Tweedie;
 
 /// The kind of regression.
 // Serde may write the variants by position: add new ones at the end.
@@ -26,6 +29,13 @@ pub enum Family {
     Quantile,
     /// Least squares that turns linear past a threshold, and so resists outlying outcomes.
     Huber,
+    /// The log of the mean of a positive outcome, whose spread grows with that mean.
+    Gamma,
+    /// The log of the mean μ of an amount that may be zero, with variance in proportion to μ^`power`.
+    Tweedie,
+    /// The log of the mean μ of a count with variance μ + αμ², whose [α](crate::Fit::dispersion) is estimated too.
+    #[serde(rename = "negbin")]
+    NegativeBinomial,
 }
 
 impl Family {
@@ -36,6 +46,9 @@ impl Family {
         Self::Poisson,
         Self::Quantile,
         Self::Huber,
+        Self::Gamma,
+        Self::Tweedie,
+        Self::NegativeBinomial,
     ];
 
     pub(crate) fn rules(self) -> &'static dyn Rules {
@@ -45,11 +58,18 @@ impl Family {
             Self::Poisson => &Poisson,
             Self::Quantile => &Quantile,
             Self::Huber => &Huber,
+            Self::Gamma => &Gamma,
+            Self::Tweedie => &Tweedie,
+            Self::NegativeBinomial => &NegativeBinomial,
         }
     }
 
     pub(crate) fn shape(self) -> Shape {
         self.rules().properties().shape
+    }
+
+    pub(crate) fn parameter(self) -> Parameter {
+        self.rules().properties().parameter
     }
 
     /// The name that [`FromStr`](std::str::FromStr) reads.
@@ -58,7 +78,7 @@ impl Family {
     }
 
     /// What an [exponentiated](crate::Term::exponentiated) coefficient is called, in the families
-    /// where it means something: `odds ratio` or `rate ratio`.
+    /// where it means something: `odds ratio`, `rate ratio` or `mean ratio`.
     pub fn ratio_name(self) -> Option<&'static str> {
         self.rules().properties().ratio_name
     }

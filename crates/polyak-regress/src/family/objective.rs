@@ -2,14 +2,14 @@
 
 use std::f64::consts::FRAC_1_SQRT_2;
 
-use polyak_oracle::{LinearLoss, Loss};
+use polyak_oracle::LinearLoss;
+use polyak_table::Outcome;
 use serde::{Deserialize, Serialize};
 use statrs::function::erf::erfc;
 
-use crate::error::Result;
-use crate::family::list::Family;
+use crate::family::loss::Loss;
 use crate::family::quantile::{KERNEL_REACH, kernel};
-use crate::family::rules::{Derivatives, Shape};
+use crate::family::rules::{Derivatives, Parameter, Saturated, Shape};
 use crate::linalg::dot;
 
 /// The most, as a logarithm, by which a row's spread may differ from the typical one.
@@ -17,8 +17,9 @@ const WIDEST_SPREAD: f64 = 7.0;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Objective {
-    pub(crate) family: Family,
     pub(crate) loss: Loss,
+    /// The family's, at hand for each row.
+    pub(crate) shape: Shape,
     /// The width of the kernel that stands in for the curvature at a kink.
     pub(crate) bandwidth: f64,
     /// γ, such that a row's bandwidth is exp(x·γ) times that. Empty if all rows have the same.
@@ -28,35 +29,36 @@ pub(crate) struct Objective {
 }
 
 impl Objective {
-    /// A threshold that is not given is the one for unit noise.
-    pub(crate) fn new(family: Family, tau: Option<f64>, threshold: Option<f64>) -> Result<Self> {
-        let loss = family.rules().loss(tau, threshold)?;
-        Ok(Self {
-            family,
+    pub(crate) fn new(loss: Loss) -> Self {
+        Self {
             loss,
+            shape: loss.family.shape(),
             bandwidth: 1.0,
             spread: Vec::new(),
             kernel_factor: 1.0,
-        })
+        }
     }
 
+    #[inline]
     pub(crate) fn tau(&self) -> Option<f64> {
-        let Loss::Quantile { tau, .. } = self.loss else {
-            return None;
-        };
-        Some(tau)
+        (self.shape == Shape::Kinked).then_some(self.loss.parameter)
     }
 
     pub(crate) fn threshold(&self) -> Option<f64> {
-        let Loss::Huber { threshold, .. } = self.loss else {
-            return None;
-        };
-        Some(threshold)
+        (self.shape == Shape::Clipped).then_some(self.loss.parameter)
+    }
+
+    pub(crate) fn dispersion(&self) -> Option<f64> {
+        (self.loss.family.parameter() == Parameter::Dispersion).then_some(self.loss.parameter)
+    }
+
+    pub(crate) fn outcome(&self) -> Outcome {
+        self.loss.family.rules().properties().outcome
     }
 
     #[inline]
     pub(crate) fn has_link(&self) -> bool {
-        self.family.shape() == Shape::Linked
+        self.shape == Shape::Linked
     }
 
     /// The spread of a row's outcome, where that of a typical row is 1.
@@ -73,10 +75,40 @@ impl Objective {
     /// The loss of a row with columns x, predictor z and outcome y.
     #[inline]
     pub(crate) fn at(&self, x: &[f64], z: f64, y: f64) -> Derivatives {
-        let bandwidth = self.bandwidth * self.spread_at(x);
-        let mut local = self.family.rules().derivatives(self.loss, bandwidth, z, y);
-        local.curvature *= self.kernel_factor;
+        let mut local = self
+            .loss
+            .family
+            .rules()
+            .derivatives(self.loss.parameter, z, y);
+        let distance = match self.shape {
+            Shape::Quadratic | Shape::Linked => return local,
+            Shape::Clipped => (z - y).abs(),
+            Shape::Kinked => {
+                let bandwidth = self.bandwidth * self.spread_at(x);
+                local.curvature = kernel(z - y, bandwidth);
+                (z - y).abs().max(bandwidth)
+            }
+        };
+        // A little curvature is kept where the loss is linear. Without it, a small level whose
+        // residuals are all large would make the Hessian singular.
+        local.curvature =
+            local.curvature.max(1e-3 * local.slope.abs() / distance) * self.kernel_factor;
         local
+    }
+
+    #[inline]
+    pub(crate) fn saturated(&self, y: f64, frequency: f64) -> Saturated {
+        self.loss
+            .family
+            .rules()
+            .saturated(self.loss.parameter, y, frequency)
+    }
+
+    pub(crate) fn curvature_growth(&self, z: f64) -> f64 {
+        self.loss
+            .family
+            .rules()
+            .curvature_growth(self.loss.parameter, z)
     }
 
     /// Whether a row lies on the kink, as the rows do that an exact quantile fit passes through.
@@ -134,7 +166,10 @@ impl Objective {
         if offset == 0.0 {
             1.0
         } else {
-            self.family.rules().exposure(offset)
+            self.loss
+                .family
+                .rules()
+                .exposure(self.loss.parameter, offset)
         }
     }
 }

@@ -1,10 +1,10 @@
 //! A quantile of the outcome.
 
-use polyak_oracle::Loss;
+use polyak_oracle::Loss as BuiltIn;
 use polyak_table::Outcome;
 
 use crate::error::Result;
-use crate::family::rules::{Derivatives, Properties, Rules, Shape, Totals};
+use crate::family::rules::{Derivatives, Parameter, Properties, Rules, Saturated, Shape, Totals};
 
 /// Beyond this many bandwidths the Gaussian kernel is lost in rounding.
 pub(super) const KERNEL_REACH: f64 = 8.5;
@@ -25,37 +25,59 @@ impl Rules for Quantile {
     fn properties(&self) -> &'static Properties {
         &Properties {
             name: "quantile",
+            aliases: &[],
             title: "Quantile",
             ratio_name: None,
             outcome: Outcome::Real,
             shape: Shape::Kinked,
+            parameter: Parameter::Tau,
+            absorbing: None,
+            runaway_step: 0.5,
         }
     }
 
-    fn loss(&self, tau: Option<f64>, _: Option<f64>) -> Result<Loss> {
-        Ok(Loss::quantile(tau.unwrap_or(0.5))?)
+    fn built_in(&self, tau: f64) -> Result<Option<BuiltIn>> {
+        Ok(Some(BuiltIn::quantile(tau)?))
     }
 
-    fn derivatives(&self, loss: Loss, bandwidth: f64, z: f64, y: f64) -> Derivatives {
-        let mut at = Derivatives::of(loss, z, y);
-        at.curvature = kernel(z - y, bandwidth);
-        at.never_flat((z - y).abs().max(bandwidth))
+    fn value(&self, tau: f64, z: f64, y: f64) -> f64 {
+        self.derivatives(tau, z, y).slope * (z - y)
     }
 
-    fn mean(&self, z: f64) -> (f64, f64) {
-        (z, 1.0)
+    fn derivatives(&self, tau: f64, z: f64, y: f64) -> Derivatives {
+        Derivatives {
+            slope: f64::from(y < z) - tau,
+            curvature: 0.0,
+            stiffness: 0.0,
+        }
     }
 
-    fn curvature_growth(&self, _: f64) -> f64 {
+    fn slope_series(&self, _: f64, _: f64, _: f64) -> Option<[f64; 6]> {
+        None
+    }
+
+    fn mean(&self, z: f64) -> [f64; 3] {
+        [z, 1.0, 0.0]
+    }
+
+    fn curvature_growth(&self, _: f64, _: f64) -> f64 {
         0.0
     }
 
-    fn exposure(&self, _: f64) -> f64 {
+    fn exposure(&self, _: f64, _: f64) -> f64 {
         1.0
     }
 
     fn intercept(&self, _: &Totals) -> f64 {
         // The mean is not robust, so the pilot finds the start among the residuals.
         0.0
+    }
+
+    fn saturated(&self, _: f64, _: f64, _: f64) -> Saturated {
+        Saturated::default()
+    }
+
+    fn log_likelihood(&self, _: f64, _: f64, _: f64) -> Option<f64> {
+        None
     }
 }

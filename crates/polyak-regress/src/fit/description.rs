@@ -4,6 +4,7 @@ use crate::diagnose::{WarningCode, rounded};
 use crate::fit::result::Fit;
 use crate::fit::term::Term;
 use crate::settings::IntervalKind;
+use crate::variance::ClusterCount;
 
 /// With fewer degrees of freedom, a 95% interval is over 5% longer than a normal one.
 const FEW_DEGREES: f64 = 35.0;
@@ -12,34 +13,40 @@ impl Fit {
     /// The model in one line, such as `Poisson regression: visits ~ age + plan`.
     pub fn title(&self) -> String {
         let (objective, formula) = (&self.inner.objective, self.options().formula());
-        let title = objective.family.rules().properties().title;
+        let title = objective.loss.family.rules().properties().title;
         let tau = objective.tau().map(|tau| format!(" at tau = {tau}"));
         let threshold = self
             .threshold()
             .map(|it| format!(" with threshold {}", rounded(it, 4)));
+        let power = self.options().power().map(|it| format!(" with power {it}"));
         format!(
             "{title} regression{}: {formula}",
-            tau.or(threshold).unwrap_or_default()
+            tau.or(threshold).or(power).unwrap_or_default()
         )
     }
 
     /// The named lines that belong under a table whose intervals are of this `kind`: the rows,
-    /// event, weights, clusters, gap and intervals. The wording is for readers, and may change.
+    /// condition, event, weights, frequency, clusters, gap and intervals. The wording is for readers, and may change.
     pub fn facts(&self, kind: IntervalKind) -> Vec<(&'static str, String)> {
         let options = self.options();
         let event = self
             .event()
             .map(|event| format!("{} is {event}", self.design().outcome_name()));
+        let counted = |(it, column): (ClusterCount, &str)| {
+            format!(
+                "{}{} by {column}",
+                if it.exact { "" } else { "about " },
+                it.count
+            )
+        };
         let clusters = self
-            .clusters()
-            .zip(options.cluster())
-            .map(|(clusters, column)| {
-                format!(
-                    "{}{} by {column}",
-                    if clusters.exact { "" } else { "about " },
-                    clusters.count
-                )
-            });
+            .inner
+            .cluster_counts()
+            .map(counted)
+            .reduce(|first, second| format!("{first}, and {second}"));
+        let filter = options
+            .filter()
+            .map(|it| format!("{it} ({} rows left out)", self.rows_filtered()));
         let plain = options
             .plain()
             .map(|(c0, k0, gamma)| format!("plain, of {c0}/({k0} + k)^{gamma}"));
@@ -66,7 +73,15 @@ impl Fit {
             _ => (kind.as_str(), "; too short where df is small"),
         };
         let intervals = match kind {
+            IntervalKind::Sandwich if clusters.is_some() => {
+                "t, from the clustered sandwich (CR1)".to_owned()
+            }
+            IntervalKind::Sandwich if options.absorbs() => "sandwich (HC1)".to_owned(),
             IntervalKind::Sandwich => "sandwich (HC0)".to_owned(),
+            _ if self.inner.is_linearised => format!(
+                "{name}, from {} linearised replicas, which take no steps of SGD{caveat}",
+                self.replica_count()
+            ),
             _ => format!(
                 "{name}, from {} bootstrap replicas{caveat}",
                 self.replica_count()
@@ -74,8 +89,10 @@ impl Fit {
         };
         let facts = [
             ("Rows", Some(self.rows_in_words())),
+            ("Where", filter),
             ("Event", event),
             ("Weights", options.weights().map(str::to_owned)),
+            ("Frequency", options.frequency().map(str::to_owned)),
             ("Clusters", clusters),
             ("Dependence", blocks),
             ("Steps", plain),
@@ -110,12 +127,28 @@ impl Fit {
     }
 
     fn rows_in_words(&self) -> String {
-        let blame = |(column, rows): &(String, u64)| match self.options().weights() {
-            Some(weights) if weights == column => format!("{rows} without a positive {column}"),
-            _ => format!("{rows} without {column}"),
+        let blame = |(column, rows): &(String, u64)| match [
+            self.options().weights(),
+            self.options().frequency(),
+        ]
+        .contains(&Some(column))
+        {
+            true => format!("{rows} without a positive {column}"),
+            false => format!("{rows} without {column}"),
         };
-        let blamed: Vec<String> = self.dropped_by().iter().map(blame).collect();
-        match self.rows_dropped() {
+        let mut blamed: Vec<String> = self.dropped_by().iter().map(blame).collect();
+        let absorbed = self.absorbed().into_iter().flat_map(|it| {
+            [
+                (it.singletons, "alone in a level"),
+                (it.without_variation, "in levels whose outcome never varies"),
+            ]
+        });
+        blamed.extend(
+            absorbed
+                .filter(|&(rows, _)| rows > 0)
+                .map(|(rows, why)| format!("{rows} {why}")),
+        );
+        match self.rows_dropped() + self.absorbed().map_or(0, |it| it.rows_left_out()) {
             0 => format!("{} used, none dropped", self.rows_used()),
             dropped => format!(
                 "{} used, {dropped} dropped ({})",

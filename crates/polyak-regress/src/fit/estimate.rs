@@ -7,12 +7,19 @@ use crate::data::Scaling;
 use crate::diagnose::{Diagnosis, Examiner, Withheld};
 use crate::error::{Error, Result};
 use crate::family::Objective;
+use crate::fit::absorption::Absorption;
+use crate::fit::dispersion::Dispersion;
+use crate::fit::margins::Margin;
 use crate::fit::receipt::Receipt;
+use crate::fit::statistics::Statistics;
 use crate::fit::term::{Convergence, PathPoint, Term};
-use crate::linalg::{Square, dot};
+use crate::linalg::{Square, add_scaled, dot};
 use crate::settings::{IntervalKind, Options};
 use crate::solve::Tuning;
-use crate::variance::{Correction, EffectiveRows, Grouping, JointNoise, Persistence, Quantity};
+use crate::variance::{
+    ClusterCount, Correction, Deviations, EffectiveRows, Grouping, JointNoise, Persistence,
+    Quantity,
+};
 
 /// The standard deviation of fewer replicas is so noisy that their number limits ν.
 const FEW_REPLICAS: usize = 100;
@@ -55,7 +62,7 @@ pub(crate) struct Estimate {
     pub(crate) joint: Vec<JointNoise>,
     /// For rows in time order.
     pub(crate) persistence: Option<Persistence>,
-    /// The HC0 covariance, where a pass over all the rows measured it.
+    /// The plug-in covariance, where a pass over all the rows measured it.
     pub(crate) sandwich: Option<Square>,
     pub(crate) diagnosis: Diagnosis,
     pub(crate) convergence: Option<Convergence>,
@@ -64,6 +71,21 @@ pub(crate) struct Estimate {
     pub(crate) fingerprints: Vec<u64>,
     /// The files whose rows it has.
     pub(crate) receipts: Vec<Receipt>,
+    /// Whether the replicas come from the rows' scores, with no SGD.
+    pub(crate) is_linearised: bool,
+    pub(crate) second_way: Option<SecondWay>,
+    pub(crate) absorption: Option<Absorption>,
+    pub(crate) dispersion: Option<Dispersion>,
+    pub(crate) statistics: Statistics,
+    pub(crate) margins: Vec<Margin>,
+}
+
+/// What a second kind of clusters adds.
+#[derive(Debug, Clone)]
+pub(crate) struct SecondWay {
+    pub(crate) clusters: ClusterCount,
+    /// The kept terms'. The replicas have a covariance that is never smaller.
+    pub(crate) std_errors: Vec<f64>,
 }
 
 /// Sums over all the rows of a fit.
@@ -119,6 +141,12 @@ impl Estimate {
             convergence: None,
             path: Vec::new(),
             fingerprints: Vec::new(),
+            is_linearised: false,
+            second_way: None,
+            absorption: None,
+            dispersion: None,
+            statistics: Statistics::default(),
+            margins: Vec::new(),
             problem,
             scaling,
         }
@@ -151,6 +179,20 @@ impl Estimate {
     /// every shard in it, so any shard's fingerprint will do.
     pub(crate) fn fingerprint(&self) -> u64 {
         self.fingerprints.first().copied().unwrap_or_default()
+    }
+
+    pub(crate) fn add_deviations(&mut self, deviations: &Deviations) {
+        add_scaled(&mut self.replicas, 1.0, &deviations.coefficients);
+        // Independent rows have given it exactly.
+        if Grouping::of(self.options()).is_grouped() {
+            self.set_dispersion_variance(deviations.parameter_variance);
+        }
+    }
+
+    pub(crate) fn set_dispersion_variance(&mut self, variance: Option<f64>) {
+        if let Some(dispersion) = &mut self.dispersion {
+            dispersion.variance = variance.or(dispersion.variance);
+        }
     }
 
     pub(crate) fn examiner(&mut self) -> Examiner<'_> {
@@ -211,8 +253,9 @@ impl Estimate {
     pub(crate) fn sandwich(&self) -> Result<&Square> {
         self.sandwich.as_ref().ok_or_else(|| {
             Error::usage(
-                "this fit has no sandwich interval, which needs independent rows and a pass over \
-                 them all at the final estimate; use the normal, basic or percentile interval",
+                "this fit has no sandwich interval, which needs a pass over all the rows at the \
+                 final estimate; use the normal, basic or percentile interval, or ask for the \
+                 sandwich when fitting",
             )
         })
     }
@@ -226,6 +269,9 @@ impl Estimate {
 
     /// One standard error a term, withheld or not.
     pub(crate) fn std_errors(&self, kind: IntervalKind) -> Result<Vec<f64>> {
+        if let Some(second) = &self.second_way {
+            return Ok(self.scaling.spread(&second.std_errors, 0.0));
+        }
         if kind == IntervalKind::Sandwich {
             return Ok(self
                 .scaling
@@ -245,10 +291,30 @@ impl Estimate {
         self.scaling.spread(&kept, Correction::NONE)
     }
 
-    /// The same, or none for the sandwich interval.
+    /// The number of clusters of each kind, with its column.
+    pub(crate) fn cluster_counts(&self) -> impl Iterator<Item = (ClusterCount, &str)> {
+        let second = self.second_way.as_ref().map(|it| it.clusters);
+        let options = self.options();
+        self.effective
+            .clusters()
+            .zip(options.cluster())
+            .into_iter()
+            .chain(second.zip(options.second_cluster()))
+    }
+
+    /// Student's t with one degree of freedom less than there are clusters, of the scarcer kind.
+    pub(crate) fn correction_for_clusters(&self) -> Correction {
+        let counts = self.cluster_counts().map(|(it, _)| it.count as f64);
+        Correction {
+            freedom: counts.fold(f64::INFINITY, f64::min) - 1.0,
+            ..Correction::NONE
+        }
+    }
+
+    /// The same as [`corrections`](Self::corrections), but the sandwich interval only counts the clusters.
     pub(crate) fn corrections_for(&self, kind: IntervalKind) -> Vec<Correction> {
         match kind {
-            IntervalKind::Sandwich => vec![Correction::NONE; self.scaling.terms],
+            IntervalKind::Sandwich => vec![self.correction_for_clusters(); self.scaling.terms],
             _ => self.corrections(),
         }
     }

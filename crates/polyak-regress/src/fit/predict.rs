@@ -13,13 +13,14 @@ use crate::variance::{Correction, Quantity};
 /// The fitted value of one row, on the outcome's scale: a mean, a probability or a quantile.
 ///
 /// All its numbers are `None` for a row that misses a value or has a [`problem`](Self::problem).
-/// A row that involves a withheld term has an estimate and no interval.
+/// A row that involves a withheld term has an estimate and no interval, as does every row of a
+/// fit with absorbed effects, whose own errors are not measured.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Prediction {
     /// The fitted value.
     pub estimate: Option<f64>,
-    /// Its standard error, by the delta method for logistic and Poisson fits.
+    /// Its standard error, by the delta method where the family has a link.
     pub std_error: Option<f64>,
     /// The lower end of the interval for the fitted value, which is not one for a new outcome.
     pub lower: Option<f64>,
@@ -27,6 +28,12 @@ pub struct Prediction {
     pub upper: Option<f64>,
     /// Why a row that misses nothing has no estimate, such as a level that the fit did not see.
     pub problem: Option<String>,
+    /// The outcome less the estimate, if [asked for](Predictions::with_residuals) and the row has both.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub residual: Option<f64>,
+    /// The row's cells in the columns that are [carried along](Predictions::carrying).
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub carried: Vec<String>,
 }
 
 /// The predictions for a source, one for each row, in batches. Made by [`Fit::predict`].
@@ -40,6 +47,23 @@ pub struct Predictions<'a> {
     rows: u64,
 }
 
+impl Predictions<'_> {
+    /// Also gives each row's residual. The source then needs the outcome's columns.
+    #[must_use]
+    pub fn with_residuals(mut self) -> Self {
+        self.reader = self.reader.map(Reader::with_outcomes);
+        self.predictor.has_residuals = true;
+        self
+    }
+
+    /// Also gives each row's cells in these columns, as they were written.
+    #[must_use]
+    pub fn carrying(mut self, columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.reader = self.reader.map(|it| it.carrying(columns));
+        self
+    }
+}
+
 struct Predictor<'a> {
     fit: &'a Fit,
     level: f64,
@@ -49,6 +73,7 @@ struct Predictor<'a> {
     multipliers: Vec<f64>,
     /// The terms that are in the fit, and withheld.
     doubtful: Vec<usize>,
+    has_residuals: bool,
 }
 
 impl Fit {
@@ -77,12 +102,20 @@ impl Fit {
             .clone()
             .map(|&term| kind.multiplier(level, corrections[term], self.rows_used()))
             .collect::<Result<_>>()?;
-        if self.inner.problem.design.has_intercept() {
+        // A wide fit leaves its factors uncentred, so that its intercept is their baseline.
+        let is_centred = self.inner.information.as_ref().is_none_or(|it| {
+            let row = it.gram.row(0);
+            row[1..].iter().all(|it| it.abs() < 1e-6 * row[0])
+        });
+        if self.inner.problem.design.has_intercept() && is_centred {
             // Among centred columns the intercept is the mean, which all the rows decide.
             multipliers[0] = multipliers.iter().copied().fold(f64::INFINITY, f64::min);
         }
+        let factors = self.absorbed().map_or(&[][..], |it| it.factors());
+        let levels: Vec<_> = factors.iter().map(|it| it.levels.clone()).collect();
         let predictor = Predictor {
             fit: self,
+            has_residuals: false,
             level,
             kind,
             covariance: self.standardised_covariance(kind)?,
@@ -94,7 +127,7 @@ impl Fit {
         };
         Ok(Predictions {
             predictor,
-            reader: Some(Reader::new(source)),
+            reader: Some(Reader::new(source).with_levels(&levels)),
             block: Block::default(),
             rows: 0,
         })
@@ -164,16 +197,33 @@ impl Predictor<'_> {
                 rows_before + i as u64 + 1,
                 &block.x()[i * block.dim()..][..block.dim()],
             );
-            if let Some(term) = self.fit.inner.scaling.undescribed(original, x) {
+            let effects = match self
+                .fit
+                .absorbed()
+                .map(|it| it.sum(|factor| block.codes(factor)[i]))
+                .transpose()
+            {
+                Ok(effects) => effects,
+                Err(cause) => return problem(Some(format!("row {row} has {cause}"))),
+            };
+            // A column that the effects explain lives on in them.
+            if let Some(term) = self
+                .fit
+                .inner
+                .scaling
+                .undescribed(original, x)
+                .filter(|_| effects.is_none())
+            {
                 return problem(Some(format!(
                     "row {row} needs {}, which was collinear in the fit",
                     self.fit.names()[term]
                 )));
             }
-            let doubtful = self.doubtful.iter().any(|&term| original[term] != 0.0);
+            let doubtful =
+                effects.is_some() || self.doubtful.iter().any(|&term| original[term] != 0.0);
             let prediction = self.row(
                 x,
-                block.offsets().map_or(0.0, |offsets| offsets[i]),
+                block.offsets().map_or(0.0, |offsets| offsets[i]) + effects.unwrap_or(0.0),
                 doubtful,
             )?;
             let Prediction {
@@ -194,18 +244,30 @@ impl Predictor<'_> {
                 ))),
             }
         };
-        standardised
+        let rows = standardised
             .chunks_exact(self.fit.inner.scaling.dim())
-            .enumerate()
-            .map(predict)
-            .collect()
+            .enumerate();
+        let mut predictions = rows.map(predict).collect::<Result<Vec<_>>>()?;
+        for (i, prediction) in predictions.iter_mut().enumerate() {
+            let residual = prediction
+                .estimate
+                .filter(|_| self.has_residuals)
+                .map(|it| block.y()[i] - it);
+            prediction.residual = residual.filter(|it| it.is_finite());
+            prediction.carried = block
+                .carried()
+                .iter()
+                .map(|column| column[i].clone())
+                .collect();
+        }
+        Ok(predictions)
     }
 
     fn row(&self, x: &[f64], offset: f64, doubtful: bool) -> Result<Prediction> {
         let z = dot(x, &self.fit.inner.theta) + offset;
         let mean = |z: f64| self.fit.options().family().rules().mean(z);
         let mut prediction = Prediction {
-            estimate: Some(mean(z).0),
+            estimate: Some(mean(z)[0]),
             ..Prediction::default()
         };
         if doubtful {
@@ -229,8 +291,8 @@ impl Predictor<'_> {
                 z + std_error * multiplied / parts,
             ),
         };
-        prediction.std_error = Some(std_error * mean(z).1);
-        (prediction.lower, prediction.upper) = (Some(mean(lower).0), Some(mean(upper).0));
+        prediction.std_error = Some(std_error * mean(z)[1]);
+        (prediction.lower, prediction.upper) = (Some(mean(lower)[0]), Some(mean(upper)[0]));
         Ok(prediction)
     }
 

@@ -8,8 +8,10 @@ use polyak_table::{Design, Notation};
 
 use crate::diagnose::{Warning, WarningCode};
 use crate::error::{Error, Result};
+use crate::fit::absorption::Absorption;
 use crate::fit::estimate::{Estimate, Problem};
 use crate::fit::receipt::Receipt;
+use crate::fit::statistics::Statistics;
 use crate::fit::term::{Convergence, PathPoint, Term};
 use crate::linalg::all_finite;
 use crate::settings::{IntervalKind, Options};
@@ -20,6 +22,7 @@ use crate::variance::ClusterCount;
 pub struct Fit {
     pub(crate) inner: Estimate,
     terms: Vec<Term>,
+    margins: Vec<Term>,
     warnings: Vec<Warning>,
 }
 
@@ -27,14 +30,9 @@ impl Fit {
     /// The one way to make a fit, whether from rows or from a saved state.
     pub(crate) fn new(mut inner: Estimate) -> Result<Self> {
         let options = inner.options();
-        if let (Some(ClusterCount { count: 1, .. }), Some(column)) =
-            (inner.effective.clusters(), options.cluster())
-        {
-            return Err(Error::data(format!(
-                "the cluster column {column} has one value in the rows used, but errors are \
-                 measured between clusters; it needs at least two, and better twenty"
-            )));
-        }
+        inner
+            .cluster_counts()
+            .try_for_each(|(count, column)| count.check(column))?;
         if !all_finite(&inner.std_errors(options.interval())?) || !all_finite(&inner.coefficients())
         {
             return Err(Error::fit(
@@ -45,6 +43,7 @@ impl Fit {
         inner.review()?;
         let terms = inner.terms(level, kind)?;
         let mut fit = Self {
+            margins: inner.margins(level, kind)?,
             inner,
             terms,
             warnings: Vec::new(),
@@ -92,9 +91,14 @@ impl Fit {
         self.inner.problem.design.event()
     }
 
-    /// The rows behind the fit.
+    /// The rows behind the fit, without those that [absorbing](Self::absorbed) left out.
     pub fn rows_used(&self) -> u64 {
-        self.inner.problem.counts.used()
+        self.inner.problem.counts.used() - self.absorbed().map_or(0, Absorption::rows_left_out)
+    }
+
+    /// The rows that did not meet the [condition](crate::OptionsBuilder::filter).
+    pub fn rows_filtered(&self) -> u64 {
+        self.inner.problem.counts.filtered()
     }
 
     /// The rows left out for a missing value or a weight of zero.
@@ -117,6 +121,38 @@ impl Fit {
         self.options()
             .cluster()
             .and(self.inner.effective.clusters())
+    }
+
+    /// The number of clusters of the second kind, in a fit with two.
+    pub fn second_clusters(&self) -> Option<ClusterCount> {
+        self.inner.second_way.as_ref().map(|it| it.clusters)
+    }
+
+    /// The effects of the factors after the formula's bar, if it has one.
+    pub fn absorbed(&self) -> Option<&Absorption> {
+        self.inner.absorption.as_ref()
+    }
+
+    /// How well the model fits its rows.
+    pub fn statistics(&self) -> Statistics {
+        self.inner.statistics
+    }
+
+    /// The average marginal effects, if the options [asked for them](crate::OptionsBuilder::margins).
+    ///
+    /// A number's is the slope of the fitted value in that column, through all its terms. A level's
+    /// is the fitted value's difference from the baseline's. Both are averaged over the rows, and
+    /// their errors allow for the rows being a sample too.
+    pub fn margins(&self) -> Vec<Term> {
+        self.margins.clone()
+    }
+
+    /// The same with another level or kind of interval.
+    ///
+    /// # Errors
+    /// As [`terms_at`](Self::terms_at).
+    pub fn margins_at(&self, level: f64, kind: IntervalKind) -> Result<Vec<Term>> {
+        self.inner.margins(level, kind)
     }
 
     /// The threshold that a Huber fit used.
@@ -172,7 +208,7 @@ impl Fit {
     ///
     /// # Errors
     /// If the level is not between 0 and 1, or needs more replicas than the fit has. The sandwich
-    /// interval needs a fit of independent rows that was not streamed or merged.
+    /// interval of a clustered fit must be asked for when fitting.
     pub fn terms_at(&self, level: f64, kind: IntervalKind) -> Result<Vec<Term>> {
         self.inner.terms(level, kind)
     }
@@ -186,7 +222,7 @@ impl Fit {
         self.inner.bootstrap()
     }
 
-    /// The terms' covariance matrix: that of the replicas, or HC0 for the sandwich interval.
+    /// The terms' covariance matrix: that of the replicas, or the plug-in one for the sandwich interval.
     /// Collinear terms are 0, and withheld ones are not masked.
     ///
     /// # Errors

@@ -3,6 +3,7 @@
 use crate::diagnose::{Cause, Diagnosis, Finding, WarningCode, Withheld};
 use crate::error::Result;
 use crate::fit::estimate::Estimate;
+use crate::settings::IntervalKind;
 
 /// A standard error under this share of what the other terms' noise would give is rounding error.
 const NO_WIDTH: f64 = 1e-7;
@@ -39,8 +40,17 @@ impl Estimate {
         let is_rare =
             |&scarcity: &f64| is_quantile || (self.objective.has_link() && scarcity > RARE_EVENTS);
         let rare: Vec<bool> = self.effective.scarcities.iter().map(is_rare).collect();
+        let allowed = self.correction_for_clusters().freedom;
         let correlations = self.persistence.as_ref().map(|it| it.excessive());
 
+        // The sandwich interval allows for few clusters, but not for a few among many deciding a term.
+        let is_short =
+            |j: usize| rare[j] || (kind == IntervalKind::Sandwich && allowed.is_finite());
+        let few = if kind == IntervalKind::Sandwich {
+            FEW_DEGREES.min(0.5 * allowed)
+        } else {
+            FEW_DEGREES
+        };
         let mut examiner = self.examiner();
         let typical = examiner.largest(&noises);
         examiner.blame(Cause::NoVariation, Withheld::Interval, |j| {
@@ -52,7 +62,7 @@ impl Estimate {
             .fold(f64::INFINITY, f64::min);
         if !kind.is_corrected() {
             examiner.blame(Cause::Uncorrected { freedom }, Withheld::Nothing, |j| {
-                rare[j] && freedoms[j] < FEW_DEGREES
+                is_short(j) && freedoms[j] < few
             });
         } else if is_quantile {
             examiner.blame(Cause::ThinTail { freedom }, Withheld::Nothing, |j| {
@@ -70,9 +80,8 @@ impl Estimate {
 
     /// Takes them back, before the estimate becomes part of another. A shard's own stay.
     pub(crate) fn forget_review(&mut self) {
-        let lapses = |it: &mut Finding| match it.code() {
-            WarningCode::NoVariation | WarningCode::FewRows => true,
-            code => code == WarningCode::ShortBlocks && it.shards.is_empty(),
+        let lapses = |it: &mut Finding| {
+            it.lapses() || (it.code() == WarningCode::ShortBlocks && it.shards.is_empty())
         };
         let lapsed: Vec<Finding> = self.diagnosis.findings.extract_if(.., lapses).collect();
         let lapsed = lapsed

@@ -15,7 +15,7 @@ pub struct Term {
     pub name: String,
     /// The coefficient.
     pub estimate: Option<f64>,
-    /// The replicas' standard deviation, or the HC0 standard error for the sandwich interval.
+    /// The replicas' standard deviation, or the plug-in standard error for the sandwich interval.
     pub std_error: Option<f64>,
     /// The interval's lower end.
     pub lower: Option<f64>,
@@ -26,7 +26,7 @@ pub struct Term {
     /// The rows or clusters that effectively decide the term: one more than the degrees of freedom.
     pub effective_rows: Option<f64>,
     /// The degrees of freedom of the standard error; under 100 replicas, fewer than their number.
-    /// Plain fits and the sandwich interval do not count them.
+    /// Plain fits do not count them, and the sandwich interval counts only the clusters.
     pub degrees_of_freedom: Option<f64>,
 }
 

@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use polyak_table::{Source, Spool};
 
-use crate::data::{Batch, Moments, Raw, Split, View, pilot_rows};
+use crate::data::{Raw, pilot_rows, sparse_columns};
 use crate::error::Result;
 use crate::fit::{Estimate, Fit, Problem};
-use crate::progress::{Monitor, Progress, Stage};
+use crate::progress::{Monitor, Progress};
 use crate::run::earlier::Earlier;
-use crate::run::plain;
-use crate::run::stages::{Answer, Next, Stages, Task};
+use crate::run::passes::Rows;
+use crate::run::stages::Stages;
+use crate::run::{absorbed, clustered, margins, plain};
 use crate::settings::Options;
 
 /// Fits a regression, reading the source once.
@@ -47,13 +48,36 @@ fn run(source: Source, options: &Options, monitor: &Monitor) -> Result<Fit> {
             return plain::fit(source, options, monitor);
         }
         let spool = Spool::build(source, &options.model, &options.spool())?;
-        let head = pilot_rows(spool.rows(), spool.design().dim(), options.tau());
-        let stages = Stages::new(Problem::new(options, spool.design(), spool.counts()), None)?;
+
         // Inside the pool, the passes' many small joins do not each wait for a thread to wake.
-        Fit::new(rayon::scope(|_| {
-            solve(stages, Raw::Spool(&spool), head, monitor)
+        Fit::new(rayon::scope(|_| match options.absorbs() {
+            true => absorbed::fit(spool, options, monitor),
+            false => fit_spooled(&spool, options, monitor),
         })?)
     })?
+}
+
+fn fit_spooled(spool: &Spool, options: &Options, monitor: &Monitor) -> Result<Estimate> {
+    let design = spool.design();
+    let mut stages = Stages::new(Problem::new(options, design, spool.counts()), None)?;
+    // A kink needs each row whole, and a series needs a score for each of its blocks.
+    let may_be_sparse = options.family().shape().is_smooth() && !options.dependent();
+    let sparse = sparse_columns(design).filter(|_| may_be_sparse);
+    let rows = match &sparse {
+        Some(sparse) => {
+            stages.linearise();
+            Rows::Wide(spool, sparse)
+        }
+        None => Rows::Dense(Raw::Spool(spool)),
+    };
+    let mut done = rows.solve(
+        stages,
+        pilot_rows(spool.rows(), design.dim(), options.tau()),
+        monitor,
+    )?;
+    clustered::measure(&mut done, rows, 0, monitor)?;
+    margins::measure(&mut done, rows, spool, monitor)?;
+    done.finish()
 }
 
 /// The exact fit of a few rows, all of which form the pilot, and of any `earlier` ones.
@@ -62,61 +86,11 @@ pub(super) fn fit_held(
     earlier: Option<Earlier>,
     rows: Raw<'_>,
 ) -> Result<Estimate> {
-    solve(
-        Stages::new(problem, earlier)?,
-        rows,
-        u64::MAX,
-        &Monitor::default(),
-    )
-}
-
-/// Answers every task, with the first `head` rows in the pilot.
-fn solve(mut stages: Box<Stages>, raw: Raw<'_>, head: u64, monitor: &Monitor) -> Result<Estimate> {
-    let Problem { options, rows, .. } = stages.problem().clone();
-    let (objective, keeps_order) = (&options.objective()?, options.keeps_order());
-    let (mut split, no_rows) = (Split::default(), Batch::default());
-    loop {
-        let task = stages.task();
-        let stage = task.stage();
-        monitor.begin(stage, (stage != Stage::Pilot).then_some(rows));
-        let view = |scaling| raw.view(scaling).monitored(monitor);
-        let answer = match &task {
-            Task::Moments(scaling) => Answer::Moments(Moments::of(&view(scaling), objective)?),
-            Task::Pilot(columns) => {
-                let sample = view(&columns.scaling);
-                split = Split::new(&sample, head, keeps_order, columns, objective)?;
-                let (pilot, rest) = split.of(&sample);
-                // SGD needs its rows in random order, so other rows are closed from the pilot.
-                let (rest, sample) = if keeps_order {
-                    (View::of_batch(&no_rows), pilot.clone())
-                } else {
-                    (rest, sample)
-                };
-                Answer::Pilot {
-                    pilot,
-                    rest,
-                    sample,
-                }
-            }
-            Task::Closing(scaling, evaluation) => Answer::Closing(evaluation.run(&view(scaling))?),
-            Task::Replicas(columns, plan) => {
-                let all = view(&columns.scaling);
-                let (pilot, rest) = if options.dependent() {
-                    (all, View::of_batch(&no_rows))
-                } else {
-                    split.of(&all)
-                };
-                let rest_hessian = || {
-                    let mut hessian = plan.hessian.clone();
-                    hessian.add_scaled(-1.0, &plan.hessian_of(&pilot)?);
-                    Ok(hessian)
-                };
-                Answer::Replicas(plan.run(&columns.scaling, &pilot, &rest, rest_hessian)?)
-            }
-        };
-        match stages.advance(answer, monitor)? {
-            Next::Task(next) => stages = next,
-            Next::Done(estimate) => return Ok(*estimate),
-        }
-    }
+    Rows::Dense(rows)
+        .solve(
+            Stages::new(problem, earlier)?,
+            u64::MAX,
+            &Monitor::default(),
+        )?
+        .finish()
 }

@@ -5,15 +5,15 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::data::{Columns, Moments, Scaling, Shears, View};
+use crate::data::{Columns, Moments, Scaling, Shears, View, scramble};
 use crate::error::{Error, Result};
-use crate::fit::{Convergence, Estimate, Information, Problem};
-use crate::linalg::add_scaled;
+use crate::fit::{Convergence, Dispersion, Estimate, Information, Problem, Statistics};
+use crate::linalg::moved;
 use crate::progress::{Monitor, Stage};
 use crate::run::earlier::Earlier;
 use crate::run::merge::pool::blank;
 use crate::solve::{Closing, Evaluation, LossSums, Optimum, Pilot, Snapshots, descend};
-use crate::variance::{ReplicaPlan, ReplicaSums};
+use crate::variance::{ReplicaPlan, ReplicaSums, drawn};
 
 /// A pass over the rows.
 #[derive(Serialize, Deserialize)]
@@ -44,6 +44,10 @@ pub(super) struct Stages {
     earlier: Option<Earlier>,
     snapshots: Snapshots,
     pilot_rows: u64,
+    /// Whether the replicas are to come from the rows' scores, with no SGD.
+    is_linearised: bool,
+    /// Coefficients that are known to be at the optimum, so that no pilot is needed.
+    solved: Option<Vec<f64>>,
     state: State,
 }
 
@@ -57,10 +61,42 @@ enum State {
 
 pub(super) enum Next {
     Task(Box<Stages>),
-    Done(Box<Estimate>),
+    Done(Box<Concluded>),
+}
+
+/// An estimate to which whoever has the rows may still add, as by a pass over each cluster.
+pub(super) struct Concluded {
+    pub(super) estimate: Estimate,
+    pub(super) plan: ReplicaPlan,
+    pub(super) observations: f64,
+    /// None if the rows added to an earlier fit, whose path goes on.
+    snapshots: Option<Snapshots>,
+}
+
+impl Concluded {
+    /// Draws any replicas that come from the covariance, and ends the path.
+    pub(super) fn finish(self) -> Result<Estimate> {
+        let (mut fit, plan) = (self.estimate, self.plan);
+        let replicas = fit.options().replicas();
+        if let Some(covariance) = fit.sandwich.as_ref().filter(|_| replicas > plan.replicas) {
+            let deviations = drawn(covariance, replicas, scramble(plan.seed) ^ plan.fingerprint)?;
+            fit.replicas = moved(&fit.theta.repeat(replicas), 1.0, &deviations);
+        }
+        if let Some(snapshots) = self.snapshots {
+            fit.extend_path(&snapshots.points)?;
+        }
+        Ok(fit)
+    }
 }
 
 impl Task {
+    pub(super) fn scaling(&self) -> &Scaling {
+        match self {
+            Self::Moments(scaling) | Self::Closing(scaling, _) => scaling,
+            Self::Pilot(columns) | Self::Replicas(columns, _) => &columns.scaling,
+        }
+    }
+
     pub(super) fn stage(&self) -> Stage {
         match self {
             Self::Moments(_) => Stage::Scaling,
@@ -76,12 +112,22 @@ impl Stages {
         problem.options.check_size(problem.design.dim())?;
         let shears = earlier.as_ref().map(Earlier::shears).unwrap_or_default();
         Ok(Box::new(Self {
+            is_linearised: problem.options.needs_covariance(),
+            solved: None,
             problem,
             earlier,
             snapshots: Snapshots::default(),
             pilot_rows: 0,
             state: State::Moments(shears, None),
         }))
+    }
+
+    pub(super) fn linearise(&mut self) {
+        self.is_linearised = true;
+    }
+
+    pub(super) fn start_at(&mut self, coefficients: &[f64]) {
+        self.solved = Some(coefficients.to_vec());
     }
 
     pub(super) fn problem(&self) -> &Problem {
@@ -150,7 +196,11 @@ impl Stages {
                         )
                     }
                 };
-                let exact = self.pilot_rows == columns.rows || options.replicas() == 0;
+                // Plug-in errors and a dispersion are those of the last pass, which must then be at the optimum.
+                let is_plug_in = options.replicas() == 0
+                    || options.needs_covariance()
+                    || first.objective.dispersion().is_some();
+                let exact = self.pilot_rows == columns.rows || is_plug_in;
                 State::Closing(columns, Box::new(Closing::new(first, fallback, exact)))
             }
             (State::Closing(columns, mut closing), Answer::Closing(mut sums)) => {
@@ -162,18 +212,33 @@ impl Stages {
                 match closing.advance(sums, &columns)? {
                     None => State::Closing(columns, closing),
                     Some(optimum) => {
-                        let plan =
-                            ReplicaPlan::new(&optimum, &columns, design, options, self.pilot_rows);
+                        let plan = ReplicaPlan::new(
+                            &optimum,
+                            &columns,
+                            design,
+                            options,
+                            self.pilot_rows,
+                            self.is_linearised,
+                        );
                         State::Replicas(columns, Box::new(optimum), Box::new(plan))
                     }
                 }
             }
             (State::Replicas(columns, optimum, plan), Answer::Replicas(sums)) => {
-                let estimate = self.conclude(&columns, &optimum, &plan, sums)?;
-                return Ok(Next::Done(Box::new(estimate)));
+                return Ok(Next::Done(Box::new(
+                    self.conclude(&columns, &optimum, *plan, sums)?,
+                )));
             }
             _ => return Err(Error::state("the answer is not to the current task")),
         };
+        if let (State::Pilot(columns), Some(coefficients)) = (&self.state, &self.solved) {
+            let point = columns.scaling.from_original(coefficients);
+            let mut first =
+                Evaluation::new(self.problem.options.objective()?, point).with_matrices();
+            first.hessian = first.objective.has_link();
+            self.state =
+                State::Closing(columns.clone(), Box::new(Closing::new(first, None, false)));
+        }
         Ok(Next::Task(self))
     }
 
@@ -181,10 +246,11 @@ impl Stages {
         self,
         columns: &Columns,
         optimum: &Optimum,
-        plan: &ReplicaPlan,
+        plan: ReplicaPlan,
         mut sums: ReplicaSums,
-    ) -> Result<Estimate> {
+    ) -> Result<Concluded> {
         let (scaling, last) = (&columns.scaling, &optimum.last);
+        let (options, is_whole) = (self.problem.options.clone(), self.earlier.is_none());
         let information = Information {
             hessian: plan.hessian.clone(),
             gram: columns.gram.clone(),
@@ -203,15 +269,17 @@ impl Stages {
             Some(earlier) => earlier.join(&mut fit, &plan.inverse)?,
             None => fit.fingerprints.push(plan.fingerprint),
         }
-        add_scaled(&mut fit.replicas, 1.0, &sums.deviations(plan));
+        fit.is_linearised |= self.is_linearised;
+        fit.dispersion = Dispersion::of(optimum);
+        fit.add_deviations(&sums.deviations(&plan));
         if let Some(sandwich) = &mut fit.sandwich {
             sandwich.add_scaled(1.0, &last.sandwich);
         }
-        sums.correct(plan, scaling, self.earlier.is_none());
+        sums.correct(&plan, scaling, is_whole);
         fit.effective.absorb(&sums.effective)?;
         fit.restore_intervals();
 
-        let of_clusters = sums.full_cluster_shares(plan, scaling);
+        let of_clusters = sums.full_cluster_shares(&plan, scaling);
         (fit.joint, fit.persistence) = (sums.joint, sums.persistence);
         let mut examiner = fit.examiner();
         examiner.examine(
@@ -221,7 +289,8 @@ impl Stages {
             &of_clusters,
             plan.grouping,
         );
-        if self.earlier.is_none() {
+        if is_whole {
+            examiner.examine_counts(last, columns, &options);
             examiner.examine_whole(optimum, &sums.rows.tied_shares());
             fit.convergence = Some(Convergence {
                 gap: examiner.largest(&last.gaps),
@@ -229,8 +298,13 @@ impl Stages {
                 passes: optimum.passes,
                 pilot_rows: self.pilot_rows,
             });
-            fit.extend_path(&self.snapshots.points)?;
+            fit.statistics = Statistics::of(optimum, columns, &fit.problem);
         }
-        Ok(fit)
+        Ok(Concluded {
+            estimate: fit,
+            plan,
+            observations: columns.outcomes.observations,
+            snapshots: is_whole.then_some(self.snapshots),
+        })
     }
 }

@@ -2,23 +2,19 @@
 
 use std::path::PathBuf;
 
-use polyak_table::{Formula, Model};
-
-use crate::error::{Error, Result};
-use crate::family::{Family, Shape};
+use crate::error::Result;
+use crate::family::{Family, Parameter};
 use crate::settings::choices::IntervalKind;
 use crate::settings::list::Settings;
-use crate::settings::options::{MAX_REPLICAS, Options};
-
-const MAX_THREADS: usize = 1024;
+use crate::settings::options::Options;
 
 /// The settings of a fit, not yet checked. Made by [`Options::builder`].
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct OptionsBuilder {
     settings: Settings,
-    /// The tau and threshold of earlier options, which lapse if the family changes.
-    inherited: (Option<f64>, Option<f64>),
+    /// The tau, threshold and power of earlier options, which lapse if the family changes.
+    inherited: [Option<f64>; 3],
 }
 
 impl Options {
@@ -38,7 +34,11 @@ impl Options {
         if self.interval().of_replicas().is_none() {
             settings.replicas = Settings::default().replicas;
         }
-        let inherited = (settings.tau.take(), settings.threshold.take());
+        let inherited = [
+            settings.tau.take(),
+            settings.threshold.take(),
+            settings.power.take(),
+        ];
         OptionsBuilder {
             settings,
             inherited,
@@ -72,9 +72,22 @@ impl OptionsBuilder {
         self
     }
 
-    /// The column whose equal values mark rows that may depend on one another.
+    /// The power of the mean that the Tweedie family's variance goes as, between 1 and 2. The default is 1.5.
+    pub fn power(mut self, power: f64) -> Self {
+        self.settings.power = Some(power);
+        self
+    }
+
+    /// The column whose equal values mark rows that may depend on one another. `a^b` stands for the
+    /// combinations of two columns.
     pub fn cluster(mut self, column: impl Into<String>) -> Self {
         self.settings.cluster = Some(column.into());
+        self
+    }
+
+    /// A second kind of clusters, which crosses the [first](Self::cluster), as years cross firms.
+    pub fn second_cluster(mut self, column: impl Into<String>) -> Self {
+        self.settings.second_cluster = Some(column.into());
         self
     }
 
@@ -87,6 +100,31 @@ impl OptionsBuilder {
     /// The column of analytic weights. Scaling them all changes nothing.
     pub fn weights(mut self, column: impl Into<String>) -> Self {
         self.settings.weights = Some(column.into());
+        self
+    }
+
+    /// The column that says how many independent observations each row stands for. A binary outcome
+    /// may then be the share of successes among them.
+    pub fn frequency(mut self, column: impl Into<String>) -> Self {
+        self.settings.frequency = Some(column.into());
+        self
+    }
+
+    /// Fits only the rows that meet a condition, such as `age >= 18 & region != "north"`.
+    pub fn filter(mut self, condition: impl Into<String>) -> Self {
+        self.settings.filter = Some(condition.into());
+        self
+    }
+
+    /// Makes `level` the baseline of a factor. The other levels keep their order.
+    pub fn baseline(mut self, factor: impl Into<String>, level: impl Into<String>) -> Self {
+        self.settings.baselines.insert(factor.into(), level.into());
+        self
+    }
+
+    /// Also estimates the [average marginal effects](crate::Fit::margins).
+    pub fn margins(mut self, margins: bool) -> Self {
+        self.settings.margins = margins;
         self
     }
 
@@ -157,93 +195,13 @@ impl OptionsBuilder {
     /// Of kind [`Usage`](crate::ErrorKind::Usage), for a formula that cannot be parsed, a value
     /// out of range, or two settings that do not go together.
     pub fn build(self) -> Result<Options> {
-        let (mut settings, (tau, threshold)) = (self.settings, self.inherited);
-        match settings.family.shape() {
-            Shape::Kinked => settings.tau = settings.tau.or(tau).or(Some(0.5)),
-            Shape::Clipped => settings.threshold = settings.threshold.or(threshold),
-            Shape::Quadratic | Shape::Linked => {}
+        let (mut settings, [tau, threshold, power]) = (self.settings, self.inherited);
+        match settings.family.parameter() {
+            Parameter::Tau => settings.tau = settings.tau.or(tau).or(Some(0.5)),
+            Parameter::Threshold => settings.threshold = settings.threshold.or(threshold),
+            Parameter::Power => settings.power = settings.power.or(power).or(Some(1.5)),
+            Parameter::None | Parameter::Dispersion => {}
         }
         settings.check()
-    }
-}
-
-impl Settings {
-    pub(crate) fn check(mut self) -> Result<Options> {
-        let interval = self.interval();
-        self.check_combinations(interval)?;
-        self.check_counts()?;
-        interval.check(self.level, self.replicas)?;
-        let model = self.model()?;
-        self.formula = model.formula().to_string();
-        self.interval = Some(interval);
-        self.replicas = interval.of_replicas().map_or(0, |_| self.replicas);
-        let options = Options {
-            settings: self,
-            model,
-        };
-        options.schedule()?;
-        options.objective()?;
-        Ok(options)
-    }
-
-    fn model(&self) -> Result<Model> {
-        let outcome = self.family.rules().properties().outcome;
-        let mut model = Model::new(Formula::parse(&self.formula)?).outcome(outcome);
-        if let Some(column) = &self.cluster {
-            model = model.cluster(column);
-        }
-        if let Some(column) = &self.weights {
-            model = model.weights(column);
-        }
-        for (factor, levels) in &self.levels {
-            model = model.levels(factor, levels);
-        }
-        Ok(model)
-    }
-
-    fn check_combinations(&self, interval: IntervalKind) -> Result<()> {
-        let family = self.family;
-        let message = if self.tau.is_some() && family.shape() != Shape::Kinked {
-            format!("tau belongs to the quantile family, but the family is {family}")
-        } else if self.threshold.is_some() && family.shape() != Shape::Clipped {
-            format!("threshold belongs to the huber family, but the family is {family}")
-        } else if self.dependent && (self.cluster.is_some() || self.plain.is_some()) {
-            let other = if self.plain.is_some() {
-                "plain"
-            } else {
-                "cluster"
-            };
-            format!("dependent and {other} do not go together; leave out one of the two")
-        } else if (self.cluster.is_some() || self.dependent) && interval == IntervalKind::Sandwich {
-            format!(
-                "the sandwich interval takes rows as independent, so it cannot be used with {}; \
-                 use the normal, basic or percentile interval",
-                if self.dependent {
-                    "dependent"
-                } else {
-                    "cluster"
-                }
-            )
-        } else if self.weights.is_some() && self.plain.is_some() {
-            "plain is the paper's algorithm, which has no weights; leave out one of the two".into()
-        } else {
-            return Ok(());
-        };
-        Err(Error::usage(message))
-    }
-
-    fn check_counts(&self) -> Result<()> {
-        if self.replicas > MAX_REPLICAS {
-            return Err(Error::usage(format!(
-                "replicas is {}, but must be at most {MAX_REPLICAS}",
-                self.replicas
-            )));
-        }
-        match self.threads {
-            Some(threads) if !(1..=MAX_THREADS).contains(&threads) => Err(Error::usage(format!(
-                "threads is {threads}, but must be from 1 to {MAX_THREADS}"
-            ))),
-            _ => Ok(()),
-        }
     }
 }

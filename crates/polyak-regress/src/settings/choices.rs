@@ -21,7 +21,8 @@ pub enum IntervalKind {
     Basic,
     /// The replicas' quantiles.
     Percentile,
-    /// The estimate ± z·se, with the plug-in (HC0) standard error. It needs no replicas.
+    /// The estimate ± z·se, with the plug-in (HC0) standard error. It needs no replicas. With G
+    /// clusters the error is the usual corrected one (CR1), and z is Student's t with G − 1 degrees of freedom.
     Sandwich,
     /// The normal interval, made about 1.6 times as long so that it holds at every number of rows
     /// at once. A stream may then be stopped on what it shows.
@@ -99,7 +100,13 @@ impl FromStr for Family {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        choose("family", name, Self::ALL)
+        let aliases = |it: &Self| it.rules().properties().aliases;
+        let known = Self::ALL.iter().find(|it| {
+            aliases(it)
+                .iter()
+                .any(|alias| alias.eq_ignore_ascii_case(name))
+        });
+        known.map_or_else(|| choose("family", name, Self::ALL), |&it| Ok(it))
     }
 }
 

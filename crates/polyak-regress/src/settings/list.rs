@@ -45,9 +45,15 @@ settings! {
     family: Family = Family::default(), Some(("the family", Family::to_string));
     tau: Option<f64> = None, Some(("tau", given));
     threshold: Option<f64> = None, Some(("the threshold", given));
+    power: Option<f64> = None, Some(("the power", given));
     cluster: Option<String> = None, Some(("the cluster column", column));
+    second_cluster: Option<String> = None, Some(("the second cluster column", column));
     dependent: bool = false, Some(("dependent", |it| given(&it.then_some("given"))));
     weights: Option<String> = None, Some(("the weights column", column));
+    frequency: Option<String> = None, Some(("the frequency column", column));
+    filter: Option<String> = None, Some(("the condition on rows", column));
+    baselines: BTreeMap<String, String> = BTreeMap::new(), Some(("the choice of baselines", baselines));
+    margins: bool = false, None;
     plain: Option<(f64, f64, f64)> = None, Some(("plain", schedule));
     seed: u64 = DEFAULT_SEED, Some(("the seed", u64::to_string));
     replicas: usize = 1000, Some(("the number of replicas", replicas));
@@ -71,6 +77,14 @@ fn column(name: &Option<String>) -> String {
 
 fn schedule(steps: &Option<(f64, f64, f64)>) -> String {
     given(&steps.map(|(c0, k0, gamma)| format!("{c0},{k0},{gamma}")))
+}
+
+fn baselines(chosen: &BTreeMap<String, String>) -> String {
+    let pairs: Vec<String> = chosen
+        .iter()
+        .map(|(factor, level)| format!("{factor}={level}"))
+        .collect();
+    column(&(!pairs.is_empty()).then(|| pairs.join(", ")))
 }
 
 fn replicas(count: &usize) -> String {

@@ -1,13 +1,14 @@
 //! The settings of a fit, once checked.
 
 use std::cell::Cell;
+use std::collections::BTreeMap;
 
 use polyak_schedule::Polynomial;
 use polyak_table::{Formula, Model, SpoolOptions};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::error::{Error, Result};
-use crate::family::{Family, Objective, Shape};
+use crate::family::{Family, HUBER_TUNING, Loss, Objective, Parameter};
 use crate::settings::choices::IntervalKind;
 use crate::settings::list::Settings;
 
@@ -53,6 +54,36 @@ impl Options {
     /// Huber's threshold, if one was given.
     pub fn threshold(&self) -> Option<f64> {
         self.settings.threshold
+    }
+
+    /// The power, in the Tweedie family.
+    pub fn power(&self) -> Option<f64> {
+        self.settings.power
+    }
+
+    /// The column of a second kind of clusters.
+    pub fn second_cluster(&self) -> Option<&str> {
+        self.model.second_cluster_column()
+    }
+
+    /// The column that says how many observations each row stands for.
+    pub fn frequency(&self) -> Option<&str> {
+        self.model.frequency_column()
+    }
+
+    /// The condition that rows must meet.
+    pub fn filter(&self) -> Option<&str> {
+        self.model.filter_expression()
+    }
+
+    /// The baselines that were chosen, by factor.
+    pub fn baselines(&self) -> &BTreeMap<String, String> {
+        &self.settings.baselines
+    }
+
+    /// Whether the fit estimates marginal effects.
+    pub fn margins(&self) -> bool {
+        self.settings.margins
     }
 
     /// The column that names each row's cluster.
@@ -133,8 +164,30 @@ impl Options {
         Ok(result)
     }
 
+    /// A parameter that is to be estimated starts at its value for unit noise.
     pub(crate) fn objective(&self) -> Result<Objective> {
-        Objective::new(self.family(), self.tau(), self.threshold())
+        let parameter = match self.family().parameter() {
+            Parameter::None => None,
+            Parameter::Tau => self.tau().or(Some(0.5)),
+            Parameter::Threshold => self.threshold().or(Some(HUBER_TUNING)),
+            Parameter::Power => self.power(),
+            Parameter::Dispersion => Some(1.0),
+        };
+        Ok(Objective::new(Loss::new(
+            self.family(),
+            parameter.unwrap_or(0.0),
+        )?))
+    }
+
+    pub(crate) fn absorbs(&self) -> bool {
+        !self.formula().absorbed().is_empty()
+    }
+
+    /// Whether no weights on rows could give the replicas, so that they come from the errors' covariance.
+    pub(crate) fn needs_covariance(&self) -> bool {
+        self.absorbs()
+            || self.second_cluster().is_some()
+            || (self.model.has_frequencies() && self.cluster().is_none())
     }
 
     /// The steps of a plain fit.
@@ -146,10 +199,10 @@ impl Options {
     }
 
     /// Whether the rows stay in their own order, and so take no step of SGD. A series must. A smooth
-    /// loss with no replicas may, since Newton's passes finish it as soon from the pilot.
+    /// loss whose replicas take none may, since Newton's passes finish it as soon from the pilot.
     pub(crate) fn keeps_order(&self) -> bool {
-        let is_smooth = matches!(self.family().shape(), Shape::Quadratic | Shape::Linked);
-        self.dependent() || (self.replicas() == 0 && is_smooth)
+        let takes_steps = self.replicas() > 0 && !self.needs_covariance();
+        self.dependent() || (self.family().shape().is_smooth() && !takes_steps)
     }
 
     pub(crate) fn spool(&self) -> SpoolOptions {

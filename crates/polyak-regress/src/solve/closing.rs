@@ -1,6 +1,5 @@
 //! The closing passes: exact Newton steps that measure the gap to the optimum, and close it.
 
-use polyak_oracle::Loss;
 use polyak_table::Outcome;
 
 use crate::data::Columns;
@@ -10,7 +9,7 @@ use crate::linalg::{Square, dot, moved};
 use crate::solve::evaluation::{Evaluation, LossSums, ROUNDING};
 use crate::solve::near_rows::NearRows;
 use crate::solve::newton::Newton;
-use crate::solve::threshold::Threshold;
+use crate::solve::nuisance::Nuisance;
 
 /// The gap, in standard errors, at which the passes stop.
 pub(crate) const CLOSE_ENOUGH: f64 = 0.05;
@@ -21,6 +20,8 @@ const EXACT: f64 = 1e-6;
 /// The same for a quantile, and at best for a threshold that is estimated: neither is smooth.
 const NEARLY_EXACT: f64 = 1e-3;
 
+/// Under a link, a step that moves no z by more changes no plug-in error in its first four digits.
+const SETTLED: f64 = 1e-4;
 /// The passes after which a fit is given up, if its loss has a kink or has stopped falling.
 const USUAL_PASSES: usize = 10;
 const MAX_PASSES: usize = 30;
@@ -28,14 +29,14 @@ const MAX_PASSES: usize = 30;
 /// The passes after which Huber's threshold is left as it is, since tied residuals can make it cycle.
 const THRESHOLD_PASSES: usize = 20;
 
-/// A Newton step toward an optimum at infinity moves some z by 1, however small the loss.
-const RUNAWAY: f64 = 0.5;
-
-/// Such a step counts against a term if that term alone moves some z this far.
+/// A step toward an optimum at infinity counts against a term if that term alone moves some z this far.
 const RUNAWAY_TERM: f64 = 0.01;
 
 /// A step that would lower the loss by less than this share of one row's weight gains nothing.
 const FLAT: f64 = 1e-3;
+
+/// A step is short if the mean square of its moves in z, weighted by curvature, is under this.
+const SHORT: f64 = 0.01;
 
 /// The step that a pass asks for, and the sums behind it.
 #[derive(Debug, Clone)]
@@ -54,10 +55,13 @@ pub(crate) struct NewtonStep {
     movement: f64,
     /// The rounding error in z.
     resolution: f64,
-    /// Huber's threshold if it is estimated, and its value after the step if that moves it too.
-    pub(crate) threshold: Option<Threshold>,
-    next_threshold: Option<f64>,
-    /// Whether the step leaves out something that the optimum depends on: the kinks, or the threshold.
+    /// The loss's parameter if it is estimated, and its value after the step if that moves it too.
+    pub(crate) nuisance: Option<Nuisance>,
+    next_parameter: Option<f64>,
+    /// That parameter's variance, and its step in standard errors.
+    pub(crate) parameter_variance: Option<f64>,
+    parameter_gap: f64,
+    /// Whether the step leaves out something that the optimum depends on: the kinks, or the parameter.
     pub(crate) is_rough: bool,
     leaves_band: bool,
     /// Under quantile loss, [the rows](NearRows::nearest) within about three standard errors of the fit.
@@ -85,15 +89,26 @@ impl NewtonStep {
             (step, is_rough) = (exact, false);
         }
         let quartiles = sums.threshold.as_ref().zip(evaluation.windows);
-        let threshold = quartiles.and_then(|(sums, windows)| sums.threshold(windows, &inverse));
-        let mut next_threshold = None;
+        let mut nuisance = quartiles.and_then(|(sums, windows)| sums.threshold(windows, &inverse));
+        let (now, mut next_parameter) = (evaluation.objective.loss.parameter, None);
         // No search guards a step that changes the loss, so only a short one may.
-        if let Some((threshold, now)) = threshold.as_ref().zip(evaluation.objective.threshold())
-            && columns.largest_predictor(&step) < 0.5 * now
-        {
-            let change = threshold.couple(&mut step, threshold.wanted - now);
-            next_threshold = Some((now + change).max(0.5 * now));
-            (sandwich, is_rough) = (threshold.sandwich(&sandwich), false);
+        let mut is_short = columns.largest_predictor(&step) < 0.5 * now;
+        if let Some(dispersion) = sums.of_dispersion.as_ref().filter(|it| !it.is_at_zero(now)) {
+            is_short = -dot(&sums.gradient, &step) < SHORT * sums.curvature;
+            (nuisance, is_rough) = (dispersion.nuisance(now, &inverse), true);
+            next_parameter = is_short.then(|| dispersion.next(now));
+        }
+        let (mut parameter_variance, mut parameter_gap) = (None, 0.0);
+        if let Some(nuisance) = nuisance.as_ref().filter(|_| is_short) {
+            let change = nuisance.couple(&mut step, nuisance.alone.wanted - now);
+            next_parameter = Some((now + change).max(0.5 * now));
+            let variance;
+            (sandwich, variance) = nuisance.sandwich(&sandwich);
+            is_rough = false;
+            if sums.of_dispersion.is_some() {
+                (parameter_variance, parameter_gap) =
+                    (Some(variance), change.abs() / variance.sqrt());
+            }
         }
         let resolution = ROUNDING
             * sums
@@ -127,8 +142,10 @@ impl NewtonStep {
             gaps,
             movement,
             resolution,
-            threshold,
-            next_threshold,
+            nuisance,
+            next_parameter,
+            parameter_variance,
+            parameter_gap,
             is_rough,
             leaves_band,
             nearest,
@@ -136,7 +153,7 @@ impl NewtonStep {
     }
 
     fn gap(&self) -> f64 {
-        self.gaps.iter().copied().fold(0.0, f64::max)
+        self.gaps.iter().copied().fold(self.parameter_gap, f64::max)
     }
 
     pub(crate) fn is_perfect(&self) -> bool {
@@ -151,20 +168,13 @@ impl NewtonStep {
     /// Whether a long step is asked for that would gain nothing: the mark of separation.
     fn is_runaway(&self, columns: &Columns) -> bool {
         // The loss of counts scales with them. Other curvatures vanish under complete separation.
-        let is_count = self
-            .evaluation
-            .objective
-            .family
-            .rules()
-            .properties()
-            .outcome
-            == Outcome::Count;
+        let is_count = self.evaluation.objective.outcome() == Outcome::Count;
         let weight = if is_count {
             self.sums.curvature
         } else {
             columns.mass
         };
-        let row_weight = weight / columns.rows as f64;
+        let row_weight = weight / columns.outcomes.observations;
         self.moves_far() && -dot(&self.sums.gradient, &self.step) < FLAT * row_weight
     }
 
@@ -184,7 +194,9 @@ impl NewtonStep {
     }
 
     fn moves_far(&self) -> bool {
-        self.evaluation.objective.has_link() && self.movement >= RUNAWAY
+        let objective = &self.evaluation.objective;
+        objective.has_link()
+            && self.movement >= objective.loss.family.rules().properties().runaway_step
     }
 }
 
@@ -255,7 +267,11 @@ impl Closing {
             self.first_gaps.clone_from(&best.gaps);
         }
         self.prepare_next(&best, improved)?;
-        let is_near = best.gap() < self.tolerance && !best.moves_far() && !best.is_rough;
+        let is_settled = best.gap() < NEARLY_EXACT
+            && best.evaluation.objective.has_link()
+            && best.movement < SETTLED;
+        let is_near =
+            (best.gap() < self.tolerance || is_settled) && !best.moves_far() && !best.is_rough;
         let converged = is_near || best.is_perfect() || (best.is_still() && !best.is_rough);
         let has_kink = best.evaluation.band.is_some();
         let hopeless = passes >= USUAL_PASSES && (has_kink || best.is_runaway(columns));
@@ -295,8 +311,8 @@ impl Closing {
             newton.next.windows =
                 (newton.passes < THRESHOLD_PASSES).then(|| sums.next_windows(windows, &step));
         }
-        if let Some(threshold) = best.next_threshold {
-            newton.change_loss(Loss::huber(threshold)?);
+        if let Some(parameter) = best.next_parameter {
+            newton.change_loss(newton.next.objective.loss.with(parameter)?);
         }
         Ok(())
     }

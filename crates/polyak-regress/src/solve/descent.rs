@@ -5,11 +5,11 @@ use polyak_schedule::{Averaging, Polynomial};
 
 use crate::data::{Batch, View};
 use crate::error::Result;
-use crate::family::Objective;
+use crate::family::{Loss, Objective};
 use crate::linalg::Square;
 use crate::solve::pilot::Pilot;
 
-pub(crate) type Kernel = LinearSgd<Polynomial>;
+pub(crate) type Kernel = LinearSgd<Polynomial, Loss>;
 
 /// The constants of a descent. A fit keeps them, so that it goes on as it began.
 #[derive(Debug, Clone, Copy)]

@@ -1,11 +1,15 @@
 //! One pass over the rows for the exact loss and its derivatives at a point.
 
+use polyak_oracle::LinearLoss;
+use polyak_table::Outcome;
 use serde::{Deserialize, Serialize};
 
 use crate::data::{Batch, View};
 use crate::error::Result;
 use crate::family::{Objective, kernel};
 use crate::linalg::{Square, add_scaled, all_finite};
+use crate::solve::dispersion::DispersionSums;
+use crate::solve::goodness::Goodness;
 use crate::solve::near_rows::{Band, NearRows};
 use crate::solve::threshold::{ThresholdSums, Windows};
 
@@ -49,6 +53,9 @@ pub(crate) struct LossSums {
     pub(crate) on_kink: u64,
     pub(crate) near: NearRows,
     pub(crate) threshold: Option<ThresholdSums>,
+    /// These two are measured with the meat.
+    pub(crate) of_dispersion: Option<DispersionSums>,
+    pub(crate) goodness: Goodness,
     /// The largest |z|, and the largest distance in z from a row to its own best fit.
     pub(crate) largest_predictor: f64,
     pub(crate) misfit: f64,
@@ -105,6 +112,11 @@ impl Evaluation {
             hessian: matrix(self.hessian),
             meat: matrix(self.meat),
             threshold: self.windows.map(|_| ThresholdSums::new(self.point.len())),
+            of_dispersion: self
+                .objective
+                .dispersion()
+                .filter(|_| self.meat)
+                .map(|_| DispersionSums::new(self.point.len())),
             ..LossSums::default()
         }
     }
@@ -113,22 +125,33 @@ impl Evaluation {
         let (objective, has_link) = (&self.objective, self.objective.has_link());
         let mut predictors = Vec::new();
         batch.predictors(&self.point, &mut predictors);
-        let [mut slopes, mut curvatures, mut squares] =
-            [(); 3].map(|()| Vec::with_capacity(batch.rows()));
-        for (i, (row, &y)) in batch.x.chunks_exact(batch.dim).zip(&batch.y).enumerate() {
-            let (a, z) = (batch.weight(i), predictors[i]);
+        let is_binary = objective.outcome() == Outcome::Binary;
+        let [mut losses, mut slopes, mut curvatures, mut squares] =
+            [(); 4].map(|()| Vec::with_capacity(batch.rows()));
+        for (i, &y) in batch.y.iter().enumerate() {
+            let (a, row, z) = (batch.weight(i), batch.row(i), predictors[i]);
             let (value, local) = objective.smoothed_at(row, z, y, self.smoothing);
             sums.loss += a * value;
             sums.loss_size += a * value.abs();
             sums.mass += a * objective.exposure(batch.offset(i));
+            losses.push(value);
             slopes.push(a * local.slope);
             curvatures.push(a * local.curvature);
-            squares.push((a * objective.noisy_slope(row, y - z, local.slope, 0)).powi(2));
-            let misfit = if has_link {
+            let mut misfit = if has_link {
                 local.slope / local.curvature
             } else {
                 z - y
             };
+            let mut square = (a * objective.noisy_slope(row, y - z, local.slope, 0)).powi(2);
+            if let Some(frequency) = batch.frequencies.get(i) {
+                if is_binary && y > 0.0 && y < 1.0 {
+                    // A share stands for successes and failures, which no fit can both match.
+                    let of = |outcome: f64| (a * objective.loss.slope(z, outcome)).powi(2);
+                    (square, misfit) = (y * of(1.0) + (1.0 - y) * of(0.0), 1.0);
+                }
+                square /= frequency;
+            }
+            squares.push(square);
             sums.misfit = sums.misfit.max(misfit.abs());
             sums.largest_predictor = sums.largest_predictor.max(z.abs());
             if self.band.is_some() {
@@ -148,10 +171,14 @@ impl Evaluation {
         sums.curvature += curvatures.iter().sum::<f64>();
         sums.squares += squares.iter().sum::<f64>();
         if self.hessian {
-            sums.hessian.add_lower(&batch.x, &curvatures);
+            batch.add_lower(&mut sums.hessian, &curvatures);
         }
         if self.meat {
-            sums.meat.add_lower(&batch.x, &squares);
+            batch.add_lower(&mut sums.meat, &squares);
+            sums.goodness.add(batch, objective, &predictors, &losses);
+        }
+        if let Some(dispersion) = &mut sums.of_dispersion {
+            dispersion.add(batch, objective.loss.parameter, &predictors, &slopes);
         }
     }
 }
@@ -169,6 +196,10 @@ impl LossSums {
         add_scaled(&mut self.nearby, 1.0, &other.nearby);
         self.on_kink += other.on_kink;
         self.near.absorb(other.near);
+        self.goodness.absorb(&other.goodness);
+        if let Some((ours, theirs)) = self.of_dispersion.as_mut().zip(other.of_dispersion) {
+            ours.absorb(&theirs);
+        }
         if let Some((ours, theirs)) = self.threshold.as_mut().zip(other.threshold) {
             ours.absorb(&theirs);
         }

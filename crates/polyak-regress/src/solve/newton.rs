@@ -1,9 +1,8 @@
 //! Newton's method with a backtracking line search.
 
-use polyak_oracle::Loss;
-
 use crate::data::View;
 use crate::error::{Error, Result};
+use crate::family::Loss;
 use crate::linalg::{Square, add_scaled, dot, moved};
 use crate::solve::evaluation::{Evaluation, LossSums, ROUNDING};
 

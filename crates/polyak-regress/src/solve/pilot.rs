@@ -34,20 +34,28 @@ struct Solver<'a> {
     evaluation: Evaluation,
 }
 
+/// The fit with no term but the intercept.
+fn start(columns: &Columns) -> Vec<f64> {
+    let mut point = vec![0.0; columns.scaling.dim()];
+    point[0] = columns.intercept.unwrap_or(0.0);
+    point
+}
+
 impl Pilot {
     pub(crate) fn fit(rows: &View<'_>, columns: &Columns, options: &Options) -> Result<Self> {
-        let mut point = vec![0.0; rows.dim()];
-        point[0] = columns.intercept.unwrap_or(0.0);
         let objective = options.objective()?;
         let mut solver = Solver {
             rows,
             columns,
             options,
             average_row: columns.gram.scaled((columns.rows as f64).recip()),
-            evaluation: Evaluation::new(objective, point),
+            evaluation: Evaluation::new(objective, start(columns)),
         };
         let sums = match options.family().shape() {
             Shape::Quadratic => solver.damped()?,
+            Shape::Linked if solver.evaluation.objective.dispersion().is_some() => {
+                solver.with_dispersion()?
+            }
             Shape::Linked => solver.with_ridge()?,
             Shape::Kinked | Shape::Clipped => solver.with_scale()?,
         };
@@ -70,7 +78,7 @@ impl Pilot {
     ) -> Result<Evaluation> {
         let mut pass = Evaluation::new(self.evaluation.objective.clone(), point).with_matrices();
         let (objective, point) = (&mut pass.objective, &pass.point);
-        pass.hessian = objective.family.shape() != Shape::Quadratic;
+        pass.hessian = objective.shape != Shape::Quadratic;
         if let Some(tau) = objective.tau() {
             fit_spread(
                 objective,
@@ -103,15 +111,40 @@ impl Solver<'_> {
     /// A ridge worth one average row, toward the intercept-only fit, keeps the pilot finite when
     /// its few rows happen to be separated.
     fn with_ridge(&mut self) -> Result<LossSums> {
-        let centre = self.evaluation.point.clone();
+        let centre = start(self.columns);
+        let at_centre = Evaluation::new(self.evaluation.objective.clone(), centre.clone());
         let matrix = self
             .average_row
-            .scaled(self.evaluation.run(self.rows)?.mean_curvature());
+            .scaled(at_centre.run(self.rows)?.mean_curvature());
         minimise(
             &mut self.evaluation,
             self.rows,
             Penalty::Quadratic(&matrix, &centre),
         )
+    }
+
+    /// Alternates between the fit and a step in the dispersion.
+    fn with_dispersion(&mut self) -> Result<LossSums> {
+        let mut sums = self.with_ridge()?;
+        for _ in 0..MAX_ROUNDS {
+            let pass = Evaluation {
+                hessian: false,
+                meat: true,
+                ..self.evaluation.clone()
+            };
+            let loss = &mut self.evaluation.objective.loss;
+            let (earlier, measured) = (loss.parameter, pass.run(self.rows)?.of_dispersion);
+            // A sample with no events says nothing of it.
+            let next = measured
+                .map(|it| it.next(earlier))
+                .filter(|it| it.is_normal());
+            *loss = loss.with(next.unwrap_or(earlier))?;
+            if (loss.parameter / earlier - 1.0).abs() < SETTLED {
+                break;
+            }
+            sums = self.with_ridge()?;
+        }
+        Ok(sums)
     }
 
     /// Alternates between the residuals' scale and the fit at that scale.

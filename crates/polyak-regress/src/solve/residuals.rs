@@ -1,11 +1,10 @@
 //! The scales that quantile and Huber loss take from the residuals.
 
-use polyak_oracle::Loss;
 use statrs::distribution::{Continuous, ContinuousCDF, Normal};
 
 use crate::data::{Batch, View};
 use crate::error::{Error, Result};
-use crate::family::{HUBER_TUNING, Objective, kernel};
+use crate::family::{Family, HUBER_TUNING, Loss, Objective, kernel};
 use crate::linalg::{Square, add_scaled, dot};
 
 /// The most rows whose residuals are sorted: more than any pilot holds.
@@ -113,7 +112,7 @@ impl Residuals {
                  gives Huber's loss no threshold; set the threshold, or use the linear family",
             ));
         }
-        Ok(Loss::huber(THRESHOLD_IN_RANGES * spread)?)
+        Loss::new(Family::Huber, THRESHOLD_IN_RANGES * spread)
     }
 }
 

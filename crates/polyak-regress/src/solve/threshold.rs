@@ -1,18 +1,16 @@
 //! Huber's threshold c as part of the estimate.
 //!
 //! It is a multiple of the residuals' interquartile range, so it moves with θ. Where the noise is
-//! skewed θ moves with it too. So Newton's steps solve for both, and both errors count.
+//! skewed θ moves with it too.
 
 use serde::{Deserialize, Serialize};
 
 use crate::linalg::{Square, add_scaled, dot, moved};
+use crate::solve::nuisance::{Alone, Influence, Nuisance};
 use crate::solve::quartiles::{Histogram, Window};
 use crate::solve::residuals::{DENSITY_RATE, Residuals, THRESHOLD_IN_RANGES};
 
 const QUARTILES: [f64; 2] = [0.25, 0.75];
-
-/// A bound on the feedback between θ and c, which few rows measure badly.
-const LEAST_DAMPING: f64 = 0.25;
 
 pub(super) type Windows = [Window; 2];
 
@@ -29,22 +27,6 @@ pub(crate) struct ThresholdSums {
     histograms: [Histogram; 2],
     /// The gradient's derivative in c.
     clipped: Vec<f64>,
-}
-
-/// The threshold that one pass asks for, and how it and θ move one another.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Threshold {
-    pub(super) wanted: f64,
-    quartiles: [f64; 2],
-    /// What c gains from a row below the lower quartile, between the two, and above the upper.
-    influences: [f64; 3],
-    /// The variance of c for a fixed θ, and its covariance with θ for a fixed c.
-    variance: f64,
-    covariance: Vec<f64>,
-    /// ∂c/∂θ, and ∂θ/∂c with the feedback allowed for.
-    response: Vec<f64>,
-    pull: Vec<f64>,
-    damping: f64,
 }
 
 impl ThresholdSums {
@@ -87,11 +69,7 @@ impl ThresholdSums {
     }
 
     /// None if a window missed its quartile, or the two are equal.
-    pub(super) fn threshold(
-        &self,
-        windows: Windows,
-        inverse_hessian: &Square,
-    ) -> Option<Threshold> {
+    pub(super) fn threshold(&self, windows: Windows, inverse_hessian: &Square) -> Option<Nuisance> {
         let [low, high] = &self.histograms;
         let quartiles = [low.quantile(QUARTILES[0])?, high.quantile(QUARTILES[1])?];
         let wanted = THRESHOLD_IN_RANGES * (quartiles[1] - quartiles[0]);
@@ -106,52 +84,21 @@ impl ThresholdSums {
         response
             .iter_mut()
             .for_each(|it| *it *= THRESHOLD_IN_RANGES);
-        let shift = inverse_hessian.apply(&self.clipped);
-        let damping = (1.0 + dot(&response, &shift)).max(LEAST_DAMPING);
+
         let gradients = low.lower_gradient.iter().zip(&high.lower_gradient);
-        let cross: Vec<f64> = gradients
+        let covariance = gradients
             .map(|(low, high)| upper * high - lower * low)
             .collect();
-        (wanted > 0.0).then(|| Threshold {
+        let alone = Alone {
             wanted,
-            quartiles,
-            influences,
+            influence: Influence::ByQuartile {
+                quartiles,
+                amounts: influences,
+            },
             variance: low.rows as f64 * dot(&[0.25, 0.5, 0.25], &influences.map(|it| it * it)),
-            covariance: inverse_hessian.apply(&cross),
+            covariance,
             response,
-            pull: shift.iter().map(|it| -it / damping).collect(),
-            damping,
-        })
-    }
-}
-
-impl Threshold {
-    /// Turns a change in θ for a fixed c, and a change in c for a fixed θ, into the change in θ
-    /// when both are free. It returns that in c.
-    pub(crate) fn couple(&self, change: &mut [f64], of_threshold: f64) -> f64 {
-        let total = of_threshold + dot(&self.response, change);
-        add_scaled(change, total, &self.pull);
-        total / self.damping
-    }
-
-    /// The covariance of θ, from that for a fixed c.
-    pub(super) fn sandwich(&self, fixed: &Square) -> Square {
-        let with_response = fixed.apply(&self.response);
-        let cross = moved(&with_response, 1.0, &self.covariance);
-        let variance = self.variance + dot(&self.response, &moved(&cross, 1.0, &self.covariance));
-        let pull = &self.pull;
-        Square::from_fn(fixed.dim(), |i, j| {
-            fixed.get(i, j) + pull[i] * cross[j] + cross[i] * pull[j] + variance * pull[i] * pull[j]
-        })
-    }
-
-    /// What a row with this residual adds to c.
-    pub(crate) fn influence(&self, residual: f64) -> f64 {
-        self.influences[self.quartiles.iter().filter(|&&it| residual > it).count()]
-    }
-
-    /// The squared distance, in the metric of the Hessian, that the noise of c moves θ by.
-    pub(crate) fn noise(&self, hessian: &Square) -> f64 {
-        self.variance * dot(&self.pull, &hessian.apply(&self.pull))
+        };
+        (wanted > 0.0).then(|| Nuisance::new(alone, &self.clipped, inverse_hessian))
     }
 }

@@ -58,6 +58,9 @@ impl<M, L> v1::Options<M, L> {
             plain,
             memory,
             dependent: false,
+            power: None,
+            baselines: Default::default(),
+            margins: false,
         }
     }
 }
@@ -127,6 +130,7 @@ impl<O> v1::Fit<O> {
                 .map(|it| (it.rows, it.estimate.into(), it.std_error.into()))
                 .collect(),
             fingerprints: self.fingerprints,
+            analysis: v2::Analysis::default(),
         }
     }
 }

@@ -3,6 +3,7 @@
 //! A state is the engine's checksummed container around the types of [`v2`], or of [`v1`] if the
 //! first release wrote it. They are apart from the working types, which may change freely.
 
+mod analysis;
 mod features;
 mod migrate;
 mod public;

@@ -9,7 +9,9 @@ use crate::data::{Batch, Scaling, Shear, Shears};
 use crate::diagnose::{Diagnosis, Finding, Withheld};
 use crate::error::{Error, Result};
 use crate::family::Objective;
-use crate::fit::{Convergence, Estimate, Fit, Information, PathPoint, Problem, Receipt};
+use crate::fit::{
+    Convergence, Estimate, Fit, Information, PathPoint, Problem, Receipt, Statistics,
+};
 use crate::linalg::Square;
 use crate::run::merge::agreement::Reference;
 use crate::run::plain::Plain;
@@ -26,13 +28,13 @@ use crate::variance::{
     Clusters, DistinctCount, EffectiveRows, Grouping, JointNoise, Lagged, Persistence, Tally,
 };
 
-fn require(holds: bool, part: &str) -> Result<()> {
+pub(super) fn require(holds: bool, part: &str) -> Result<()> {
     holds
         .then_some(())
         .ok_or_else(|| Error::state(format!("the state is inconsistent in its {part}")))
 }
 
-fn vector(Floats(values): Floats, length: usize, part: &str) -> Result<Vec<f64>> {
+pub(super) fn vector(Floats(values): Floats, length: usize, part: &str) -> Result<Vec<f64>> {
     require(values.len() == length, part).map(|()| values)
 }
 
@@ -57,12 +59,21 @@ impl TryFrom<v2::Options> for Options {
             plain,
             memory,
             dependent,
+            power,
+            baselines,
+            margins,
         } = saved;
         let settings = Settings {
             formula: model.formula().to_string(),
             family: family.parse()?,
             cluster: model.cluster_column().map(Into::into),
             weights: model.weights_column().map(Into::into),
+            second_cluster: model.second_cluster_column().map(Into::into),
+            frequency: model.frequency_column().map(Into::into),
+            filter: model.filter_expression().map(Into::into),
+            power,
+            baselines,
+            margins,
             plain: plain.map(Into::into),
             interval: Some(interval.parse()?),
             temp_dir: None,
@@ -134,12 +145,27 @@ fn estimate(saved: v2::Fit, has_replicas: bool) -> Result<Estimate> {
             shortfall,
         })
     };
-    Ok(Estimate {
+    let (analysis, usual) = (saved.analysis, options.objective()?);
+    // A dispersion of 0 stands for one that was too small to matter.
+    let dispersion = analysis.dispersion.map(|(it, _)| it.max(f64::MIN_POSITIVE));
+    let loss = usual.loss.with(
+        constants
+            .threshold
+            .or(dispersion)
+            .unwrap_or(usual.loss.parameter),
+    )?;
+    let fit = Estimate {
+        is_linearised: false,
+        second_way: None,
+        absorption: None,
+        dispersion: None,
+        statistics: Statistics::default(),
+        margins: Vec::new(),
         objective: Objective {
             bandwidth: constants.bandwidth,
             kernel_factor: constants.kernel_factor,
             spread,
-            ..Objective::new(options.family(), options.tau(), constants.threshold)?
+            ..Objective::new(loss)
         },
         tuning: Tuning {
             gamma: constants.gamma,
@@ -185,15 +211,21 @@ fn estimate(saved: v2::Fit, has_replicas: bool) -> Result<Estimate> {
             rows: saved.rows,
         },
         scaling,
-    })
+    };
+    analysis.restore(fit)
 }
 
 impl TryFrom<v2::Fit> for Fit {
     type Error = Error;
 
     fn try_from(saved: v2::Fit) -> Result<Self> {
-        require(saved.rows == saved.counts.used() && saved.rows > 0, "rows")?;
-        Self::new(estimate(saved, true)?)
+        let fit = estimate(saved, true)?;
+        let left_out = fit.absorption.as_ref().map_or(0, |it| it.rows_left_out());
+        require(
+            fit.rows().checked_add(left_out) == Some(fit.problem.counts.used()) && fit.rows() > 0,
+            "rows",
+        )?;
+        Self::new(fit)
     }
 }
 
@@ -437,6 +469,7 @@ fn later_pilot(saved: v2::LaterPilot) -> Result<LaterPilot> {
         weights: saved.weights.0,
         clusters: saved.clusters,
         positions: (earlier.rows()..).take(rows).collect(),
+        ..Batch::default()
     };
     Ok(LaterPilot {
         earlier,

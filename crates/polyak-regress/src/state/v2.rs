@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use polyak_engine::Checkpoint;
 use polyak_engine::save::Floats;
-use polyak_table::{Counts, Design, Model};
+use polyak_table::{Counts, Design, Levels, Model};
 use serde::{Deserialize, Serialize};
 
 use crate::diagnose::{Cause, WarningCode};
@@ -33,6 +33,12 @@ pub(super) struct Options {
     pub(super) memory: usize,
     #[serde(default)]
     pub(super) dependent: bool,
+    #[serde(default)]
+    pub(super) power: Option<f64>,
+    #[serde(default)]
+    pub(super) baselines: BTreeMap<String, String>,
+    #[serde(default)]
+    pub(super) margins: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -64,6 +70,57 @@ pub(super) struct Fit {
     pub(super) path: Vec<(u64, Floats, Floats)>,
     pub(super) fingerprints: Vec<u64>,
     pub(super) receipts: Vec<Receipt>,
+    #[serde(default)]
+    pub(super) analysis: Analysis,
+}
+
+/// What only a fit with all its rows at hand has.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Analysis {
+    pub(super) linearised: bool,
+    pub(super) second_way: Option<SecondWay>,
+    pub(super) absorption: Option<Absorption>,
+    /// The estimate and its variance.
+    pub(super) dispersion: Option<(f64, Option<f64>)>,
+    pub(super) r_squared: Option<f64>,
+    pub(super) log_likelihood: Option<f64>,
+    pub(super) deviance: Option<f64>,
+    pub(super) outcome_mean: Option<f64>,
+    pub(super) margins: Vec<Margin>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct SecondWay {
+    pub(super) clusters: u64,
+    pub(super) exact: bool,
+    pub(super) std_errors: Floats,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Absorption {
+    pub(super) factors: Vec<AbsorbedFactor>,
+    pub(super) singletons: u64,
+    pub(super) without_variation: u64,
+    pub(super) bias_corrected: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct AbsorbedFactor {
+    pub(super) levels: Levels,
+    /// One a level, with 0 for the `unused` ones, since not every format can hold a NaN.
+    pub(super) effects: Floats,
+    pub(super) unused: Vec<u32>,
+    /// Empty if all the levels are connected.
+    pub(super) components: Vec<u32>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Margin {
+    pub(super) name: String,
+    pub(super) estimate: f64,
+    pub(super) gradient: Floats,
+    pub(super) row_variance: f64,
+    pub(super) terms: Vec<usize>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -274,6 +331,18 @@ enum SavedCause {
     SmallShards {
         shards: usize,
         bias: f64,
+    },
+    Explained,
+    Overdispersed {
+        ratio: f64,
+    },
+    CountsAsWeights {
+        rows: u64,
+        mean: f64,
+    },
+    NoMargin {
+        column: String,
+        reason: String,
     },
     Recorded {
         code: WarningCode,

@@ -38,6 +38,12 @@ impl From<&Options> for v2::Options {
             formula: _,
             cluster: _,
             weights: _,
+            second_cluster: _,
+            frequency: _,
+            filter: _,
+            power,
+            baselines,
+            margins,
             interval: _,
             temp_dir: _,
             threads: _,
@@ -65,6 +71,9 @@ impl From<&Options> for v2::Options {
             seed,
             memory,
             dependent,
+            power,
+            baselines,
+            margins,
         }
     }
 }
@@ -151,6 +160,7 @@ impl From<&Estimate> for v2::Fit {
                 .collect(),
             fingerprints: fit.fingerprints.clone(),
             receipts: receipts(&fit.receipts),
+            analysis: fit.into(),
         }
     }
 }

@@ -40,6 +40,28 @@ pub(crate) struct ClusterSums {
 }
 
 impl Cluster {
+    fn add(&mut self, batch: &Batch, rows: &Influences, i: usize) {
+        let curvature = rows.curvatures[i];
+        self.curvature += curvature;
+        self.slope += rows.slopes[i];
+        self.leverage += rows.leverage(i);
+        batch.add_row(&mut self.row, curvature, i);
+        if self.hessian.is_empty() {
+            return;
+        }
+        for (j, value) in batch.entries(i) {
+            let sums = &mut self.hessian[j * (j + 1) / 2..][..=j];
+            if batch.is_sparse() {
+                batch
+                    .entries(i)
+                    .filter(|&(k, _)| k <= j)
+                    .for_each(|(k, other)| sums[k] += curvature * value * other);
+            } else {
+                add_scaled(sums, curvature * value, batch.row(i));
+            }
+        }
+    }
+
     /// The cluster's Hessian times a vector.
     pub(super) fn apply_hessian(&self, vector: &[f64], out: &mut [f64]) {
         for i in 0..vector.len() {
@@ -60,27 +82,19 @@ impl Cluster {
 
 impl ClusterSums {
     pub(super) fn add(&mut self, batch: &Batch, labels: &[u64], rows: &Influences) {
-        for (i, &label) in labels.iter().enumerate() {
-            let (x, curvature, slope) = (batch.row(i), rows.curvatures[i], rows.slopes[i]);
-            add_scaled(
-                &mut self.squares,
-                1.0,
-                &[slope * slope, curvature * curvature],
-            );
-            let cluster = self.entry(label, x.len());
-            cluster.curvature += curvature;
-            cluster.slope += slope;
-            cluster.leverage += rows.leverage(i);
-            add_scaled(&mut cluster.row, curvature, x);
-            if !cluster.hessian.is_empty() {
-                for (j, value) in x.iter().enumerate() {
-                    add_scaled(
-                        &mut cluster.hessian[j * (j + 1) / 2..][..=j],
-                        curvature * value,
-                        x,
-                    );
-                }
+        let mut end = 0;
+        for run in labels.chunk_by(u64::eq) {
+            let places = end..end + run.len();
+            end = places.end;
+            for i in places.clone() {
+                add_scaled(
+                    &mut self.squares,
+                    1.0,
+                    &[rows.slopes[i].powi(2), rows.curvatures[i].powi(2)],
+                );
             }
+            let cluster = self.entry(run[0], batch.dim);
+            places.for_each(|i| cluster.add(batch, rows, i));
         }
     }
 

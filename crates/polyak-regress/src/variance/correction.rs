@@ -26,6 +26,28 @@ impl Correction {
         }
     }
 
+    /// For a combination of terms, given each one's correction and its part in the variance.
+    pub(crate) fn blend(parts: impl Iterator<Item = (Self, f64)>) -> Self {
+        let (mut total, mut scarcity, mut shortfall) = (f64::MIN_POSITIVE, 0.0, 0.0);
+        for (it, part) in parts {
+            total += part;
+            scarcity += part / it.freedom;
+            shortfall += part * it.shortfall;
+        }
+        Self {
+            freedom: total / scarcity,
+            shortfall: shortfall / total,
+        }
+    }
+
+    /// For a variance that has been multiplied by `factor` already.
+    pub(crate) fn after(self, factor: f64) -> Self {
+        Self {
+            shortfall: (1.0 - factor * (1.0 - self.shortfall)).max(0.0),
+            ..self
+        }
+    }
+
     /// With the correction for the standard deviation of so many values.
     pub(crate) fn at_most(self, values: usize) -> Self {
         self.worst(Self {

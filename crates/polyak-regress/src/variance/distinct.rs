@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::data::scramble;
+use crate::error::{Error, Result};
 
 const COUNTED_EXACTLY: usize = 1 << 18;
 
@@ -14,6 +15,18 @@ pub struct ClusterCount {
     pub count: u64,
     /// False past 262 144 clusters, where the count is an estimate with a standard error of 0.2%.
     pub exact: bool,
+}
+
+impl ClusterCount {
+    pub(crate) fn check(self, column: &str) -> Result<()> {
+        if self.count != 1 {
+            return Ok(());
+        }
+        Err(Error::data(format!(
+            "the cluster column {column} has one value in the rows used, but errors are measured \
+             between clusters; it needs at least two, and better twenty"
+        )))
+    }
 }
 
 /// A k-minimum-values sketch: the smallest hashes of the labels. Once some are left out, the

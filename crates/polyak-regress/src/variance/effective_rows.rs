@@ -158,6 +158,15 @@ impl EffectiveRows {
         self.shortfalls = products(shortfalls, &counts).collect();
     }
 
+    /// Sets each term's correction outright.
+    pub(crate) fn set_corrections(&mut self, corrections: &[Correction]) {
+        let (scarcities, shortfalls): (Vec<f64>, Vec<f64>) = corrections
+            .iter()
+            .map(|it| ((it.freedom + 1.0).recip(), it.shortfall))
+            .unzip();
+        self.set(&scarcities, &shortfalls);
+    }
+
     /// Counts clusters whose influence is not known.
     pub(crate) fn count(&mut self, labels: &[u64]) {
         if let Tally::Clusters(clusters) = &mut self.sums {
@@ -259,6 +268,18 @@ impl EffectiveRows {
                 powers.effective_rows()
             }
         }
+    }
+
+    /// For each term, the largest share of Σv that one cluster has.
+    pub(crate) fn largest_shares(&self) -> Vec<f64> {
+        let Tally::Clusters(clusters) = &self.sums else {
+            return vec![0.0; self.units.len()];
+        };
+        let of_term = |j: usize| {
+            let sizes = clusters.totals.values().map(|it| it[j] * it[j]);
+            sizes.clone().fold(0.0, f64::max) / sizes.sum::<f64>()
+        };
+        (0..self.units.len()).map(of_term).collect()
     }
 
     pub(crate) fn corrections(&self) -> Vec<Correction> {

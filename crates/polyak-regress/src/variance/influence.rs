@@ -2,7 +2,7 @@
 
 use crate::data::{Batch, Scaling, scramble};
 use crate::family::Objective;
-use crate::linalg::{Square, dot, vectorised};
+use crate::linalg::{Square, add_scaled, dot, vectorised};
 
 /// A fit follows a row of this leverage whatever its noise, so no residual shows that noise and no
 /// resampling can.
@@ -16,6 +16,8 @@ pub(super) struct Frame<'a> {
     pub(super) units: Vec<f64>,
     /// A row of less leverage has its effects measured with a chance in proportion to that leverage.
     pub(super) sampled_under: f64,
+    /// Whether a row counts as its observations, which are independent, and not as one of their weight.
+    pub(super) by_observation: bool,
 }
 
 /// One value a row, where a is its prior weight.
@@ -49,6 +51,16 @@ impl<'a> Frame<'a> {
             inverse,
             units,
             sampled_under: 0.0,
+            by_observation: false,
+        }
+    }
+
+    /// The independent rows that row i counts as.
+    fn copies(&self, batch: &Batch, i: usize) -> f64 {
+        if self.by_observation {
+            batch.frequency(i)
+        } else {
+            1.0
         }
     }
 
@@ -80,7 +92,7 @@ impl Influences {
         frame: &Frame<'_>,
     ) {
         batch.predictors(theta, &mut self.predictors);
-        frame.inverse.apply_rows(&batch.x, &mut self.effects);
+
         let lists = [
             &mut self.slopes,
             &mut self.curvatures,
@@ -90,7 +102,7 @@ impl Influences {
         ];
         lists.into_iter().for_each(Vec::clear);
         for i in 0..batch.rows() {
-            let (a, x) = (batch.weight(i), batch.row(i));
+            let (a, x) = (batch.weight(i) / frame.copies(batch, i), batch.row(i));
             let local = objective.at(x, self.predictors[i], batch.y[i]);
             let residual = batch.y[i] - self.predictors[i];
             self.slopes
@@ -100,6 +112,16 @@ impl Influences {
             self.noises
                 .push(a * objective.expected_noise(local.curvature));
         }
+        match batch.is_sparse() {
+            true => self.solve_sparse(batch, frame),
+            false => self.solve(batch, frame),
+        }
+        frame.to_effects(&mut self.effects);
+    }
+
+    /// Finds each row's variance, and H⁻¹x for those measured.
+    fn solve(&mut self, batch: &Batch, frame: &Frame<'_>) {
+        frame.inverse.apply_rows(&batch.x, &mut self.effects);
         self.variances.resize(batch.rows(), 0.0);
         vectorised(
             #[inline(always)]
@@ -109,27 +131,50 @@ impl Influences {
                 }
             },
         );
-        self.choose(batch, frame.sampled_under);
+        self.choose(batch, frame);
         for (place, &(i, _)) in self.measured.iter().enumerate() {
             self.effects
                 .copy_within(i * batch.dim..(i + 1) * batch.dim, place * batch.dim);
         }
         self.effects.truncate(self.measured.len() * batch.dim);
-        frame.to_effects(&mut self.effects);
+    }
+
+    fn solve_sparse(&mut self, batch: &Batch, frame: &Frame<'_>) {
+        self.variances
+            .extend((0..batch.rows()).map(|i| batch.sparse_form(frame.inverse, i)));
+        self.choose(batch, frame);
+        self.effects.clear();
+        self.effects.resize(self.measured.len() * batch.dim, 0.0);
+        vectorised(
+            #[inline(always)]
+            || {
+                for (&(i, _), solved) in self
+                    .measured
+                    .iter()
+                    .zip(self.effects.chunks_exact_mut(batch.dim))
+                {
+                    for (j, value) in batch.entries(i) {
+                        add_scaled(solved, value, frame.inverse.row(j));
+                    }
+                }
+            },
+        );
     }
 
     /// Horvitz and Thompson's sample: a row taken with chance p stands for 1/p rows.
-    fn choose(&mut self, batch: &Batch, sampled_under: f64) {
+    fn choose(&mut self, batch: &Batch, frame: &Frame<'_>) {
         self.measured.clear();
+        let sampled_under = frame.sampled_under;
         for (i, &position) in batch.positions.iter().enumerate() {
-            let (leverage, draw) = (
-                self.leverage(i),
+            let (copies, draw) = (
+                frame.copies(batch, i),
                 scramble(!position) as f64 / u64::MAX as f64,
             );
+            let leverage = copies * self.leverage(i);
             if leverage >= sampled_under || sampled_under == 0.0 {
-                self.measured.push((i, 1.0));
+                self.measured.push((i, copies));
             } else if draw * sampled_under < leverage {
-                self.measured.push((i, sampled_under / leverage));
+                self.measured.push((i, copies * sampled_under / leverage));
             }
         }
     }

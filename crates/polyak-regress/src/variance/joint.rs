@@ -30,6 +30,13 @@ pub(super) struct Partials {
 }
 
 impl Partials {
+    /// Takes every row to spread its leverage evenly, where the runs are too long to do better.
+    pub(super) fn even(runs: &[Range<usize>]) -> Self {
+        Self {
+            runs: runs.iter().map(|it| (it.clone(), None)).collect(),
+        }
+    }
+
     /// Leaves out a run whose correlation is singular.
     pub(super) fn new(runs: &[Range<usize>], frame: &Frame<'_>) -> Self {
         let (dim, units) = (frame.units.len(), &frame.units);

@@ -2,6 +2,7 @@
 
 mod clusters;
 mod correction;
+mod deviations;
 mod distinct;
 mod effective_rows;
 mod grouping;
@@ -15,9 +16,12 @@ mod precision;
 mod replicas;
 mod reweighting;
 mod satterthwaite;
+mod scores;
 mod sums;
+mod two_way;
 
 pub(crate) use correction::Correction;
+pub(crate) use deviations::{Deviations, drawn};
 pub use distinct::ClusterCount;
 pub(crate) use distinct::DistinctCount;
 pub(crate) use effective_rows::{Clusters, EffectiveRows, Tally};
@@ -26,4 +30,6 @@ pub(crate) use interval::Quantity;
 pub(crate) use joint::JointNoise;
 pub(crate) use persistence::{Lagged, Persistence};
 pub(crate) use plan::ReplicaPlan;
+pub(crate) use scores::{Scores, signed_bucket};
 pub(crate) use sums::ReplicaSums;
+pub(crate) use two_way::TwoWay;

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::data::Batch;
 use crate::family::{Objective, Shape};
-use crate::linalg::{Square, add_scaled, dot};
+use crate::linalg::{Square, add_scaled, dot, vectorised};
 use crate::variance::influence::{FULL_LEVERAGE, Influences};
 
 /// Sums over rows, with one value a term.
@@ -26,7 +26,7 @@ pub(crate) struct RowSums {
     squares: Vec<f64>,
     leveraged: Vec<f64>,
     /// At a kink, Σ(a·e)² and Σ(a·e)⁴. Under a link the second is Σs·c²·e², where c = h′/h, and
-    /// each term also has Σs·c·x.
+    /// each term also has a column of Σs·c·x.
     seconds: Vec<f64>,
     fourths: Vec<f64>,
     tilts: Square,
@@ -58,7 +58,15 @@ impl RowSums {
     }
 
     pub(super) fn add(&mut self, batch: &Batch, rows: &Influences, objective: &Objective) {
-        let (dim, shape) = (batch.dim, objective.family.shape());
+        vectorised(
+            #[inline(always)]
+            || self.add_inline(batch, rows, objective),
+        );
+    }
+
+    #[inline(always)]
+    fn add_inline(&mut self, batch: &Batch, rows: &Influences, objective: &Objective) {
+        let (dim, shape) = (batch.dim, objective.shape);
         let (mut shares, mut tilted, mut tilting) = (vec![0.0; dim], Vec::new(), Vec::new());
         let mut skews = vec![0.0; batch.rows()];
         for (i, count, effects) in rows.each() {
@@ -91,26 +99,31 @@ impl RowSums {
                     }
                 }
                 Shape::Linked => {
-                    let growth = objective
-                        .family
-                        .rules()
-                        .curvature_growth(rows.predictors[i]);
+                    let growth = objective.curvature_growth(rows.predictors[i]);
                     for ((sum, share), e) in self.fourths.iter_mut().zip(&shares).zip(effects) {
                         *sum += share * (growth * e).powi(2);
                     }
-                    tilted.extend(shares.iter().map(|share| growth * share));
-                    tilting.extend_from_slice(x);
+                    if batch.is_sparse() {
+                        for (j, value) in batch.entries(i) {
+                            add_scaled(self.tilts.row_mut(j), growth * value, &shares);
+                        }
+                    } else {
+                        tilted.extend(shares.iter().map(|share| growth * share));
+                        tilting.extend_from_slice(x);
+                    }
                     skews[i] = 0.5 * growth * count * leverage;
                 }
             }
         }
-        if !tilted.is_empty() {
+        if shape == Shape::Linked {
             batch.add_rows(&mut self.skew, &skews);
+        }
+        if !tilted.is_empty() {
             matmul(
                 MatMut::from_column_major_slice_mut(&mut self.tilts.values, dim, dim),
                 Accum::Add,
-                MatRef::from_column_major_slice(&tilting, dim, rows.measured.len()),
-                MatRef::from_row_major_slice(&tilted, rows.measured.len(), dim),
+                MatRef::from_column_major_slice(&tilted, dim, rows.measured.len()),
+                MatRef::from_row_major_slice(&tilting, rows.measured.len(), dim),
                 1.0,
                 Par::Seq,
             );
@@ -165,7 +178,7 @@ impl RowSums {
             return Excess::default();
         }
         // The variance of the sandwich, less the part that moves the true variance with it.
-        let tilt = self.tilts.row(j);
+        let tilt = &Vec::from_iter((0..inverse.dim()).map(|i| self.tilts.get(i, j)));
         let variance = dispersion * (self.fourths[j] - dot(tilt, &inverse.apply(tilt)));
         let scarcity = (0.5 * variance / (share * share)).clamp(0.0, 0.5);
         Excess {

@@ -37,7 +37,8 @@ struct Assessed {
     /// The rows that enter the exact sum, and step with weight 1 if at all.
     exact: Vec<bool>,
     directions: Vec<f64>,
-    /// The piece's part of the sums that can be added in any order.
+    /// The piece's part of the sums that can be added in any order. Sparse rows are too cheap to
+    /// repay dense sums of their own.
     sums: Option<ReplicaSums>,
 }
 
@@ -58,16 +59,21 @@ impl ReplicaPlan {
         rest_hessian: impl FnOnce() -> Result<Square>,
     ) -> Result<ReplicaSums> {
         let frame = Frame {
-            sampled_under: self.sampled_under(),
+            sampled_under: self.sampled_under(pilot.is_sparse()),
+            by_observation: !self.grouping.is_grouped(),
             ..Frame::new(scaling, &self.inverse)
         };
         let mut sums = ReplicaSums::new(self, &frame);
         sums.persistence =
             (self.grouping == Grouping::Blocks).then(|| Persistence::new(scaling.dim()));
         let of_rows = self.sees_every_row() && !self.grouping.is_grouped();
+        let runs = if of_rows { &self.runs[..] } else { &[] };
         let pass = Pass {
             plan: self,
-            partials: Partials::new(if of_rows { &self.runs } else { &[] }, &frame),
+            partials: match pilot.is_sparse() {
+                true => Partials::even(runs),
+                false => Partials::new(runs, &frame),
+            },
             frame,
             multipliers: Multipliers::new(WeightLaw::default(), self.seed),
         };
@@ -102,7 +108,7 @@ impl Pass<'_> {
     fn sum(&self, rows: &View<'_>, sums: &mut ReplicaSums) -> Result<()> {
         rows.pipeline(
             |batch, assessed| self.assess(batch, f64::NEG_INFINITY, assessed),
-            |batch, assessed| assessed.add_to(sums, batch, self.plan.grouping),
+            |batch, assessed| self.add(sums, batch, assessed),
         )
     }
 
@@ -123,7 +129,9 @@ impl Pass<'_> {
         let settings = Tuning::usual(&plan.objective)
             .settings(plan.pilot_rows, plan.seed)?
             .replicas(plan.replicas);
-        let mut kernel = LinearSgd::new(plan.objective.loss, rest.dim(), settings)?.damped();
+        let mut kernel = LinearSgd::new(plan.objective.loss, rest.dim(), settings)?
+            .damped()
+            .thinned();
         if plan.single_precision {
             kernel = kernel.single_precision();
         }
@@ -134,7 +142,7 @@ impl Pass<'_> {
                 preconditioner.apply_rows(&batch.x, &mut assessed.directions);
             },
             |batch, assessed| {
-                assessed.add_to(sums, batch, self.plan.grouping)?;
+                self.add(sums, batch, assessed)?;
                 Ok(kernel.push(assessed.for_kernel(batch))?)
             },
         )?;
@@ -154,14 +162,14 @@ impl Pass<'_> {
     /// Rows whose leverage, by their stiffness, exceeds `exact_over` enter the exact sum.
     fn assess(&self, batch: &Batch, exact_over: f64, out: &mut Assessed) {
         let (plan, rows) = (self.plan, &mut out.rows);
-        let sums = out.sums.insert(ReplicaSums::new(plan, &self.frame));
+
         rows.measure(batch, &plan.objective, &plan.estimate, &self.frame);
         plan.grouping.keys(batch, plan.fingerprint, &mut out.keys);
-        sums.rows.add(batch, rows, &plan.objective);
-        sums.add_joint(&self.partials.of(rows, batch.dim));
-        if !plan.grouping.is_grouped() {
-            sums.effective.add_measured(rows, &[]);
+        if batch.is_sparse() {
+            return;
         }
+        let sums = out.sums.insert(ReplicaSums::new(plan, &self.frame));
+        self.tally(sums, batch, rows);
         out.residuals.clear();
         if !plan.objective.has_link() {
             let pairs = batch.y.iter().zip(&rows.predictors);
@@ -178,37 +186,50 @@ impl Pass<'_> {
             keys: &out.keys,
             chosen: &exact,
         };
-        if !exact.is_empty() {
+        if !exact.is_empty() && plan.replicas > 0 {
             sums.scores.resize(plan.replicas * batch.dim, 0.0);
             reweighting.add_to(&mut sums.scores, |i, sum| {
                 add_scaled(sum, -rows.slopes[i], batch.row(i))
             });
         }
-        if let Some(threshold) = &plan.threshold {
+        if let Some(nuisance) = &plan.nuisance {
             let all: Vec<usize> = (0..batch.rows()).collect();
             Reweighting {
                 chosen: &all,
                 ..reweighting
             }
-            .add_to(&mut sums.thresholds, |i, sum| {
-                sum[0] += threshold.influence(out.residuals[i])
+            .add_to(&mut sums.nuisances, |i, sum| {
+                sum[0] += nuisance.influence(batch.weight(i), rows.predictors[i], batch.y[i])
             });
         }
+    }
+
+    fn tally(&self, sums: &mut ReplicaSums, batch: &Batch, rows: &Influences) {
+        sums.rows.add(batch, rows, &self.plan.objective);
+        sums.add_joint(&self.partials.of(rows, batch.dim));
+        if !self.plan.grouping.is_grouped() {
+            sums.effective.add_measured(rows, &[]);
+        }
+    }
+
+    /// Adds a piece, in its turn.
+    fn add(&self, sums: &mut ReplicaSums, batch: &Batch, piece: &Assessed) -> Result<()> {
+        if self.plan.grouping.is_grouped() {
+            sums.effective.add_measured(&piece.rows, &piece.keys);
+            sums.clusters.add(batch, &piece.keys, &piece.rows);
+        }
+        if let Some(persistence) = &mut sums.persistence {
+            persistence.add(batch, &piece.rows.slopes, &piece.rows.effects);
+        }
+        match &piece.sums {
+            Some(own) => sums.absorb(own)?,
+            None => self.tally(sums, batch, &piece.rows),
+        }
+        Ok(())
     }
 }
 
 impl Assessed {
-    fn add_to(&self, sums: &mut ReplicaSums, batch: &Batch, grouping: Grouping) -> Result<()> {
-        if grouping.is_grouped() {
-            sums.effective.add_measured(&self.rows, &self.keys);
-            sums.clusters.add(batch, &self.keys, &self.rows);
-        }
-        if let Some(persistence) = &mut sums.persistence {
-            persistence.add(batch, &self.rows.slopes, &self.rows.effects);
-        }
-        self.sums.iter().try_for_each(|own| sums.absorb(own))
-    }
-
     fn for_kernel<'a>(&'a self, batch: &'a Batch) -> Rows<'a> {
         let rows = match self.residuals.is_empty() {
             true => Rows::new(&batch.x, &batch.y).offsets(&self.rows.predictors),

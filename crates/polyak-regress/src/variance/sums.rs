@@ -1,7 +1,5 @@
 //! What the replica pass finds, and the corrections that follow from it.
 
-use faer::linalg::matmul::matmul;
-use faer::{Accum, MatMut, MatRef, Par};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -9,6 +7,7 @@ use crate::data::Scaling;
 use crate::error::Result;
 use crate::linalg::add_scaled;
 use crate::variance::clusters::ClusterSums;
+use crate::variance::deviations::Deviations;
 use crate::variance::effective_rows::EffectiveRows;
 use crate::variance::influence::Frame;
 use crate::variance::joint::JointNoise;
@@ -20,9 +19,9 @@ use crate::variance::satterthwaite::WorkingModel;
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct ReplicaSums {
     /// The scores, with a row for each term and a column for each replica, or empty while all are
-    /// zero. And the change that each replica's weights make in Huber's threshold.
+    /// zero. And the change that each replica's weights make in the loss's parameter.
     pub(super) scores: Vec<f64>,
-    pub(super) thresholds: Vec<f64>,
+    pub(super) nuisances: Vec<f64>,
     pub(crate) effective: EffectiveRows,
     pub(crate) rows: RowSums,
     pub(crate) joint: Vec<JointNoise>,
@@ -34,7 +33,7 @@ impl ReplicaSums {
     pub(super) fn new(plan: &ReplicaPlan, frame: &Frame<'_>) -> Self {
         Self {
             scores: Vec::new(),
-            thresholds: vec![0.0; plan.threshold.as_ref().map_or(0, |_| plan.replicas)],
+            nuisances: vec![0.0; plan.nuisance.as_ref().map_or(0, |_| plan.replicas)],
             effective: EffectiveRows::new(frame.units.clone(), plan.grouping.is_grouped()),
             rows: RowSums::new(frame.units.len(), &plan.objective),
             joint: Vec::new(),
@@ -47,7 +46,7 @@ impl ReplicaSums {
         self.scores
             .resize(self.scores.len().max(other.scores.len()), 0.0);
         add_scaled(&mut self.scores, 1.0, &other.scores);
-        add_scaled(&mut self.thresholds, 1.0, &other.thresholds);
+        add_scaled(&mut self.nuisances, 1.0, &other.nuisances);
         self.rows.absorb(&other.rows);
         self.add_joint(&other.joint);
         self.clusters.absorb(&other.clusters);
@@ -64,27 +63,9 @@ impl ReplicaSums {
         }
     }
 
-    /// Each replica's distance from the estimate.
-    pub(crate) fn deviations(&self, plan: &ReplicaPlan) -> Vec<f64> {
-        let dim = plan.inverse.dim();
-        let (mut deviations, replicas) = (vec![0.0; self.scores.len()], self.scores.len() / dim);
-        matmul(
-            MatMut::from_column_major_slice_mut(&mut deviations, dim, replicas),
-            Accum::Replace,
-            plan.inverse.view(),
-            MatRef::from_row_major_slice(&self.scores, dim, replicas),
-            1.0,
-            Par::Seq,
-        );
-        if let Some(threshold) = &plan.threshold {
-            for (deviation, &change) in deviations
-                .chunks_exact_mut(plan.inverse.dim())
-                .zip(&self.thresholds)
-            {
-                threshold.couple(deviation, change);
-            }
-        }
-        deviations
+    /// The replicas' distances from the estimate.
+    pub(crate) fn deviations(&self, plan: &ReplicaPlan) -> Deviations {
+        Deviations::of_scores(plan, &self.scores, &self.nuisances)
     }
 
     /// For each term, the share of its variance that clusters of full leverage supply.

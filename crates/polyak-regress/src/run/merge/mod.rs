@@ -8,7 +8,7 @@ pub(crate) mod pool;
 use std::collections::HashMap;
 
 use faer::MatRef;
-use polyak_oracle::Loss;
+
 use polyak_table::{Counts, Design};
 
 use crate::data::{Shear, Shears};
@@ -21,6 +21,7 @@ use crate::run::merge::agreement::{Departure, Reference, departures};
 use crate::run::merge::basis::{Basis, Part};
 use crate::run::merge::bias::Bias;
 use crate::run::merge::pool::{Member, blank};
+use crate::settings::Method;
 
 /// Merges the fits of separate shards of rows, each given with a name for messages.
 ///
@@ -135,6 +136,7 @@ fn check<'a>(shards: &[(&str, &'a Estimate)]) -> Result<&'a Estimate> {
                 "cannot merge: {difference}; shards must be fitted with the same settings"
             )));
         }
+        fit.options().check_method(Method::Merge)?;
         fit.information()
             .map_err(|error| Error::state(format!("{name}: {error}")))?;
         for fingerprint in &fit.fingerprints {
@@ -175,7 +177,10 @@ fn mean_objective(shards: &[(&str, &Estimate)]) -> Result<Objective> {
     };
     let (_, first) = shards[0];
     let loss = match (first.objective.threshold(), first.options().threshold()) {
-        (Some(_), None) => Loss::huber(mean(|fit| fit.objective.threshold().unwrap_or_default()))?,
+        (Some(_), None) => first
+            .objective
+            .loss
+            .with(mean(|fit| fit.objective.loss.parameter))?,
         _ => first.objective.loss,
     };
     Ok(Objective {
@@ -186,7 +191,7 @@ fn mean_objective(shards: &[(&str, &Estimate)]) -> Result<Objective> {
             .objective
             .tau()
             .map_or(1.0, |_| mean(|fit| fit.objective.kernel_factor)),
-        family: first.objective.family,
+        shape: first.objective.shape,
     })
 }
 

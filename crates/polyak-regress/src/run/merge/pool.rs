@@ -81,6 +81,7 @@ impl Member<'_> {
                 .remap(&self.influence_sources(whole, &weight)?),
         )?;
         self.carry_diagnoses(whole);
+        whole.is_linearised |= fit.is_linearised;
         whole.fingerprints.extend(&fit.fingerprints);
         whole.receipts.extend(&fit.receipts);
         if let Some(sums) = &mut whole.information {
@@ -123,14 +124,7 @@ impl Member<'_> {
 
     /// What the member withheld, the whole withholds, but for what is judged afresh.
     fn carry_diagnoses(&self, whole: &mut Estimate) {
-        let (fit, afresh) = (
-            self.fit,
-            [
-                WarningCode::Collinear,
-                WarningCode::NoVariation,
-                WarningCode::FewRows,
-            ],
-        );
+        let fit = self.fit;
         let findings = || fit.diagnosis.findings.iter();
         let constant = findings().filter(|it| it.code() == WarningCode::NoVariation);
         let constant: Vec<&String> = constant.flat_map(|it| &it.terms).collect();
@@ -148,7 +142,7 @@ impl Member<'_> {
                     whole.diagnosis.withheld[term].max(fit.diagnosis.withheld[own]);
             }
         }
-        for finding in findings().filter(|it| !afresh.contains(&it.code())) {
+        for finding in findings().filter(|it| it.code() != WarningCode::Collinear && !it.lapses()) {
             let named =
                 (0..fit.names().len()).filter(|&own| finding.terms.contains(&fit.names()[own]));
             let terms: BTreeSet<usize> = named.flat_map(reached).collect();

@@ -11,7 +11,7 @@ use crate::fit::{Fit, Problem};
 use crate::progress::{Monitor, Stage};
 use crate::run::partition::message::{Reply, Request, Summary, Work, out_of_turn};
 use crate::run::stages::{Answer, Next, Stages};
-use crate::settings::Options;
+use crate::settings::{Method, Options};
 
 /// Leads a partitioned fit through its rounds: the levels, the columns' moments, the pilot's
 /// sample, a few closing passes and the replicas.
@@ -58,6 +58,7 @@ impl Driver {
                 "a plain fit takes its rows one after another, so it cannot run on partitions",
             ));
         }
+        options.check_method(Method::Partitions)?;
         let options = options.clone();
         Ok(Self {
             options,
@@ -179,7 +180,7 @@ impl State {
         };
         Ok(match next {
             Next::Task(stages) => (Self::Passes(stages), None),
-            Next::Done(estimate) => (Self::Ended, Some(Fit::new(*estimate)?)),
+            Next::Done(done) => (Self::Ended, Some(Fit::new(done.finish()?)?)),
         })
     }
 }

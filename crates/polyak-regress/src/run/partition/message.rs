@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use polyak_engine::save::Format;
-use polyak_table::{Counts, Design, Survey};
+use polyak_table::{Counts, Design, Stash, Survey};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -17,6 +17,7 @@ use crate::variance::ReplicaSums;
 
 const TASK: Format = Format::new(*b"polyakTK", "polyak task", 2);
 const SUMMARY: Format = Format::new(*b"polyakSM", "polyak summary", 2);
+const STASH: Format = Format::new(*b"polyakSH", "polyak stash", 2);
 
 /// Messages are working types, which any release may change. So each starts with its release.
 const RELEASE: &str = env!("CARGO_PKG_VERSION");
@@ -69,6 +70,14 @@ fn decode<T: DeserializeOwned>(format: &Format, bytes: &[u8]) -> Result<T> {
         )));
     }
     Ok(contents.decode::<(String, T)>()?.1)
+}
+
+pub(super) fn stash_to_bytes(stash: &Stash) -> Result<Vec<u8>> {
+    Ok(STASH.encode(&(RELEASE, stash))?)
+}
+
+pub(super) fn stash_from_bytes(bytes: &[u8]) -> Result<Stash> {
+    decode(&STASH, bytes)
 }
 
 pub(super) fn out_of_turn() -> Error {

@@ -33,4 +33,4 @@ mod worker;
 
 pub use driver::Driver;
 pub use message::combine;
-pub use worker::run;
+pub use worker::{run, run_stashed, stash};

@@ -1,10 +1,12 @@
 //! One partition's part in a round.
 
-use polyak_table::{Counts, Source, Spool, Survey};
+use polyak_table::{Counts, Source, Spool, Stash, Survey};
 
 use crate::data::{Batch, Columns, Moments, Raw, Split, View, pilot_rows, scramble};
 use crate::error::{Error, Result};
-use crate::run::partition::message::{Reply, Request, Summary, Work};
+use crate::run::partition::message::{
+    Reply, Request, Summary, Work, stash_from_bytes, stash_to_bytes,
+};
 use crate::run::stages::Task;
 use crate::settings::Options;
 
@@ -16,6 +18,37 @@ use crate::settings::Options;
 /// # Errors
 /// If the task is damaged, the index is past the last partition, or the rows cannot be read.
 pub fn run(task: &[u8], index: usize, source: Source) -> Result<Vec<u8>> {
+    run_on(task, index, Input::Source(Box::new(source)))
+}
+
+/// Reads a partition once, into bytes that [`run_stashed`] takes in its place in every round. They
+/// are about eight for each row and variable, and only this release reads them.
+///
+/// # Errors
+/// If the task, which may be any round's, is damaged, or the rows cannot be read.
+pub fn stash(task: &[u8], source: Source) -> Result<Vec<u8>> {
+    let options = Request::from_bytes(task)?.options;
+    stash_to_bytes(&options.install(|| Stash::of(source, &options.model))??)
+}
+
+/// As [`run`], and to the same bits, from what [`stash`] made of the partition.
+///
+/// # Errors
+/// If the task or the stash is damaged, or the index is past the last partition.
+pub fn run_stashed(task: &[u8], index: usize, stash: &[u8]) -> Result<Vec<u8>> {
+    run_on(
+        task,
+        index,
+        Input::Stash(Box::new(stash_from_bytes(stash)?)),
+    )
+}
+
+enum Input {
+    Source(Box<Source>),
+    Stash(Box<Stash>),
+}
+
+fn run_on(task: &[u8], index: usize, input: Input) -> Result<Vec<u8>> {
     let Request {
         options,
         round,
@@ -32,7 +65,7 @@ pub fn run(task: &[u8], index: usize, source: Source) -> Result<Vec<u8>> {
         options: &options,
         salt: scramble(index as u64 + 1),
     };
-    let (counts, reply) = options.install(|| worker.answer(work, source))??;
+    let (counts, reply) = options.install(|| worker.answer(work, input))??;
     let partitions = index..index + 1;
     Summary {
         round,
@@ -50,9 +83,12 @@ struct Worker<'a> {
 }
 
 impl Worker<'_> {
-    fn answer(&self, work: Work, source: Source) -> Result<(Counts, Reply)> {
+    fn answer(&self, work: Work, input: Input) -> Result<(Counts, Reply)> {
         let Work::Pass(design, task) = work else {
-            let survey = Survey::of(source, &self.options.model)?;
+            let survey = match input {
+                Input::Source(source) => Survey::of(*source, &self.options.model)?,
+                Input::Stash(stash) => stash.survey().clone(),
+            };
             return Ok((survey.counts().clone(), Reply::Levels(vec![survey])));
         };
         let order = match *task {
@@ -62,7 +98,10 @@ impl Worker<'_> {
                 .shuffled_spool()
                 .seed(self.options.seed() ^ self.salt),
         };
-        let spool = Spool::with_design(source, &design, &order)?;
+        let spool = match input {
+            Input::Source(source) => Spool::with_design(*source, &design, &order)?,
+            Input::Stash(stash) => Spool::unstash(&stash, &design, &order)?,
+        };
         let raw = Raw::Spool(&spool);
         let reply = match *task {
             Task::Moments(scaling) => Reply::Moments(Moments::of(

@@ -17,7 +17,7 @@ use crate::fit::{Estimate, Fit, Problem, Receipt};
 use crate::run::stream::order::RowOrder;
 use crate::run::stream::origin::Origin;
 use crate::run::stream::phase::{PILOT_ROWS, Phase};
-use crate::settings::Options;
+use crate::settings::{Method, Options};
 
 /// A finished fit keeps no means of its columns, so the first new rows stand in for them.
 const ORDER_BASELINE: usize = 1000;
@@ -230,6 +230,7 @@ impl TryFrom<Fit> for Stream {
     type Error = Error;
 
     fn try_from(Fit { inner: mut fit, .. }: Fit) -> Result<Self> {
+        fit.options().check_method(Method::Stream)?;
         gap::forget(&mut fit);
         let input = polyak_table::Stream::with_design(fit.problem.design.clone());
         Ok(Self {

@@ -12,7 +12,7 @@ use crate::run::local::fit_held;
 use crate::run::plain::Plain;
 use crate::run::stream::later_pilot::LaterPilot;
 use crate::run::stream::running::Running;
-use crate::settings::{IntervalKind, Options};
+use crate::settings::{IntervalKind, Method, Options};
 
 pub(super) const PILOT_ROWS: usize = 10_000;
 
@@ -40,6 +40,7 @@ impl Phase {
     }
 
     pub(crate) fn check(&self, options: &Options) -> Result<()> {
+        options.check_method(Method::Stream)?;
         match self {
             Self::Failed(error) => Err(error.clone()),
             _ if options.plain().is_some() && options.interval() == IntervalKind::Sandwich => {

@@ -7,7 +7,7 @@ use polyak_table::Block;
 use crate::data::Batch;
 use crate::diagnose::Remedy;
 use crate::error::{Error, Result};
-use crate::fit::{Estimate, Information};
+use crate::fit::{Estimate, Information, Statistics};
 use crate::linalg::{Square, add_scaled, dot, moved};
 use crate::run::stream::outliers::Outliers;
 use crate::run::stream::products::{add_outer_in_order, apply_by_position};
@@ -39,6 +39,7 @@ impl Running {
     pub(super) fn new(mut start: Estimate) -> Result<Self> {
         let rows = start.rows();
         let replicas = std::mem::take(&mut start.replicas);
+        start.statistics = Statistics::default();
         let information = start.information()?;
         let from = Start {
             estimate: &start.theta,
