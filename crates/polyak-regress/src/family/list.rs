@@ -8,6 +8,7 @@ use crate::family::linear::Linear;
 use crate::family::logistic::Logistic;
 use crate::family::negative_binomial::NegativeBinomial;
 use crate::family::poisson::Poisson;
+use crate::family::probit::Probit;
 use crate::family::quantile::Quantile;
 use crate::family::rules::{Parameter, Rules, Shape};
 use crate::family::tweedie::Tweedie;
@@ -36,6 +37,8 @@ pub enum Family {
     /// The log of the mean μ of a count with variance μ + αμ², whose [α](crate::Fit::dispersion) is estimated too.
     #[serde(rename = "negbin")]
     NegativeBinomial,
+    /// The normal quantile of the chance of an outcome with two values.
+    Probit,
 }
 
 impl Family {
@@ -49,6 +52,7 @@ impl Family {
         Self::Gamma,
         Self::Tweedie,
         Self::NegativeBinomial,
+        Self::Probit,
     ];
 
     pub(crate) fn rules(self) -> &'static dyn Rules {
@@ -61,6 +65,7 @@ impl Family {
             Self::Gamma => &Gamma,
             Self::Tweedie => &Tweedie,
             Self::NegativeBinomial => &NegativeBinomial,
+            Self::Probit => &Probit,
         }
     }
 

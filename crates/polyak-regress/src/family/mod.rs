@@ -11,6 +11,7 @@ mod loss;
 mod negative_binomial;
 mod objective;
 mod poisson;
+mod probit;
 mod quantile;
 mod rules;
 mod tweedie;
