@@ -13,6 +13,9 @@ pub(crate) const ROWS: usize = 20_000;
 /// A standard error from 1000 replicas has a Monte Carlo error of 2.2%, so this is six of those.
 pub(crate) const WIDTH: RangeInclusive<f64> = 0.87..=1.13;
 
+/// For plug-in errors, which differ from the exact ones only by where the passes stopped.
+pub(crate) const EXACT_WIDTH: RangeInclusive<f64> = 0.9995..=1.0005;
+
 #[derive(Deserialize)]
 pub(crate) struct Exact {
     pub(crate) estimate: Vec<f64>,
@@ -41,6 +44,17 @@ impl Exact {
             .zip(&self.std_error)
             .map(|(term, exact)| term.std_error.unwrap() / exact)
             .collect()
+    }
+
+    /// Compares the first rows of a table, as many as were recorded.
+    #[track_caller]
+    pub(crate) fn compare_rows(&self, rows: &[Term], most_gap: f64, width: RangeInclusive<f64>) {
+        let rows = &rows[..self.estimate.len()];
+        let (gap, widths) = (self.gap(rows), self.widths(rows));
+        assert!(
+            gap < most_gap && widths.iter().all(|w| width.contains(w)),
+            "gap {gap}, widths {widths:?}"
+        );
     }
 
     #[track_caller]

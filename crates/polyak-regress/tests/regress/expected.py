@@ -8,7 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import statsmodels.api as sm
+import statsmodels.formula.api as smf
 from scipy import optimize
+
+# Of a fit with hundreds of terms, the tests compare the first.
+KEPT = 12
 
 
 class Draws:
@@ -66,7 +70,7 @@ def design(table: pd.DataFrame) -> Any:
 
 def record(estimate: Any, std_error: Any) -> dict[str, list[float]]:
     """One fit, as the tests read it."""
-    return {"estimate": list(estimate), "std_error": list(std_error)}
+    return {"estimate": list(estimate)[:KEPT], "std_error": list(std_error)[:KEPT]}
 
 
 def robust(model: Any, **cluster: Any) -> dict[str, list[float]]:
@@ -100,6 +104,134 @@ def quantile(x: Any, y: Any, tau: float) -> dict[str, list[float]]:
     return record(estimate, np.sqrt(np.diag(covariance)))
 
 
+def extended(table: pd.DataFrame) -> pd.DataFrame:
+    """The same columns as Table::extended."""
+    day = np.arange(len(table)) % 40
+    return table.assign(
+        day=day,
+        amount=np.exp(table.y / 2),
+        cost=table.k * table.t,
+        bursts=table.k * (1 + 2 * table.b),
+        crossed=table.shared + np.sin(day) * (1 + table.x),
+    )
+
+
+def observed(model: Any, **cluster: Any) -> dict[str, list[float]]:
+    """As `robust`, by Newton's method, which makes statsmodels use the observed Hessian."""
+    settings = {"cov_type": "cluster", "cov_kwds": cluster} if cluster else {"cov_type": "HC0"}
+    result = model.fit(model.fit(disp=0).params, method="newton", tol=1e-12, disp=0, **settings)
+    return record(result.params, result.bse)
+
+
+def families(table: pd.DataFrame) -> dict[str, dict[str, list[float]]]:
+    """The dispersion of a negative binomial fit is its last value."""
+    x, log = design(table), sm.families.links.Log()
+    negbin = sm.NegativeBinomial(table.bursts, x, offset=table.o)
+    tweedie = sm.families.Tweedie(log, var_power=1.3)
+    return {
+        "gamma": observed(sm.GLM(table.amount, x, sm.families.Gamma(log))),
+        "tweedie": observed(sm.GLM(table.cost, x, tweedie, offset=table.o)),
+        "probit": observed(sm.Probit(table.b, x)),
+        "negbin": observed(negbin),
+        "negbin clustered": observed(negbin, groups=table.site),
+    }
+
+
+def statistics(table: pd.DataFrame) -> dict[str, dict[str, list[float]]]:
+    """Each `estimate` holds R², the log-likelihood or the deviance, as its name says."""
+    x = design(table)
+    ols = sm.OLS(table.y, x).fit()
+    poisson = sm.GLM(table.k, x, sm.families.Poisson(), offset=table.o).fit()
+    gamma = sm.GLM(table.amount, x, sm.families.Gamma(sm.families.links.Log())).fit()
+    negbin = sm.NegativeBinomial(table.bursts, x, offset=table.o)
+    cells = table.groupby(["site", "g"]).b.agg(["sum", "size"]).reset_index()
+    counts = np.c_[cells["sum"], cells["size"] - cells["sum"]]
+    binomial = sm.GLM(counts, sm.add_constant(cells.g), sm.families.Binomial()).fit()
+    values = {
+        "linear: r2, likelihood, deviance": [ols.rsquared, ols.llf, ols.ssr],
+        "weighted: r2": [sm.WLS(table.y, x, weights=table.w).fit().rsquared],
+        "no intercept: r2": [sm.OLS(table.y, table.x).fit().rsquared],
+        "poisson: likelihood, deviance": [poisson.llf, poisson.deviance],
+        "binomial: likelihood, deviance": [binomial.llf, binomial.deviance],
+        # R's convention for the scale.
+        "gamma: likelihood, deviance": [
+            gamma.model.loglike(gamma.params, scale=gamma.deviance / len(table)),
+            gamma.deviance,
+        ],
+        "negbin: likelihood": [negbin.fit(negbin.fit(disp=0).params, method="newton", disp=0).llf],
+    }
+    return {name: record(value, []) for name, value in values.items()}
+
+
+def with_dummies(table: pd.DataFrame, *factors: str) -> Any:
+    """An intercept, x, t, and the factors' dummies."""
+    dummies = [pd.get_dummies(table[name], drop_first=True) for name in factors]
+    return np.column_stack([np.ones(len(table)), table.x, table.t, *dummies]).astype(float)
+
+
+def slopes(fit: dict[str, list[float]], variance_factor: float) -> dict[str, list[float]]:
+    """The rows of x and t."""
+    return record(fit["estimate"][1:3], np.sqrt(variance_factor) * np.array(fit["std_error"][1:3]))
+
+
+def many_levels(table: pd.DataFrame) -> dict[str, dict[str, list[float]]]:
+    """Fits with all the dummies, and the small-sample factors of fixest."""
+    n, x, poisson = len(table), design(table), sm.families.Poisson()
+    by_site, both = with_dummies(table, "site"), with_dummies(table, "site", "day")
+    plain = {"groups": table.site, "use_correction": False}
+    nested = 300 / 299 * (n - 1) / (n - 2 - 40)
+    crossed = sm.OLS(table.crossed, x)
+    ways = [table.site, table.day, np.c_[table.site, table.day]]
+    errors = [robust(crossed, groups=way, use_correction=False)["std_error"] for way in ways]
+    factor = 40 / 39 * (n - 1) / (n - 5)
+    return {
+        "linear clustered exactly": robust(sm.OLS(table.shared, x), groups=table.site),
+        "two-way": record(crossed.fit().params, np.sqrt(factor) * np.nanmax(errors, axis=0)),
+        "wide linear": robust(sm.WLS(table.shared, by_site, weights=table.w)),
+        "wide poisson": robust(sm.GLM(table.k, by_site, poisson, offset=table.o)),
+        "wide clustered": robust(
+            sm.OLS(table.crossed, by_site), groups=table.day, use_correction=False
+        ),
+        "absorbed linear": slopes(
+            robust(sm.WLS(table.crossed, both, weights=table.w)), n / (n - both.shape[1])
+        ),
+        "absorbed clustered": slopes(robust(sm.OLS(table.crossed, both), **plain), nested),
+        "absorbed poisson": slopes(
+            robust(sm.GLM(table.k, both, poisson, offset=table.o), **plain), nested
+        ),
+    }
+
+
+def margins(table: pd.DataFrame, formula: str, family: Any) -> dict[str, list[float]]:
+    """Those of x and of g's two levels, by differences of predictions, and the delta method."""
+    result = smf.glm(formula, table, family=family).fit(cov_type="HC0")
+    changes = [
+        ({"x": table.x + 1e-5}, {"x": table.x - 1e-5}, 2e-5),
+        ({"g": 1}, {"g": 0}, 1),
+        ({"g": 2}, {"g": 0}, 1),
+    ]
+    estimates, errors = [], []
+    for after, before, step in changes:
+        high, low = (result.predict(table.assign(**it)) for it in (after, before))
+        columns = [
+            result.get_prediction(table.assign(**it)).linpred.predicted_mean
+            for it in (after, before)
+        ]
+        rows = [rows_of(result, table.assign(**it)) for it in (after, before)]
+        tangents = [family.link.inverse_deriv(z) @ x for z, x in zip(columns, rows, strict=True)]
+        gradient, values = (tangents[0] - tangents[1]) / step / len(table), (high - low) / step
+        estimates.append(values.mean())
+        variance = gradient @ result.cov_params() @ gradient + values.var(ddof=0) / len(table)
+        errors.append(math.sqrt(variance))
+    return record(estimates, errors)
+
+
+def rows_of(result: Any, table: pd.DataFrame) -> Any:
+    """The model's columns for new rows."""
+    exog, _ = result._transform_predict_exog(table)
+    return np.asarray(exog)
+
+
 def main() -> None:
     """Fits every model and writes the file."""
     table, small = sample(20_000), sample(300)
@@ -125,6 +257,10 @@ def main() -> None:
         "quantile far": quantile(x, y, 0.995),
         "median small": quantile(design(small), small.y.to_numpy(), 0.5),
     }
+    table = extended(table)
+    fits |= families(table) | statistics(table) | many_levels(table)
+    fits["logistic margins"] = margins(table, "b ~ x * C(g) + I(x**2)", logit)
+    fits["wide margins"] = margins(table, "k ~ x + C(g) + C(site)", poisson)
     lines = [f" {json.dumps(name)}: {json.dumps(fit)}" for name, fit in fits.items()]
     path = Path(__file__).with_suffix(".json")
     path.write_text("{\n" + ",\n".join(lines) + "\n}\n")

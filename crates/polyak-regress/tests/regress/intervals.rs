@@ -85,6 +85,6 @@ fn an_interval_that_the_fit_cannot_give_is_refused() {
     );
     assert_names(
         &fit.terms_at(0.95, IntervalKind::Sandwich).unwrap_err(),
-        &["independent rows"],
+        &["when fitting"],
     );
 }

@@ -27,10 +27,7 @@ fn a_bad_setting_is_named_with_its_value() {
             model(Family::Huber, "y ~ x").threshold(-1.0),
             &["threshold is -1"],
         ),
-        (
-            base().cluster("site").interval(IntervalKind::Sandwich),
-            &["sandwich", "cluster"],
-        ),
+        (base().second_cluster("site"), &["second cluster", "first"]),
         (base().plain(-1.0, 0.0, 0.75), &["-1"]),
         (
             base().plain(1.0, 0.0, 0.75).weights("w"),
@@ -63,8 +60,8 @@ fn names_parse_back() {
         assert_eq!(kind.to_string().parse(), Ok(kind));
     }
     assert_names(
-        &"logit".parse::<Family>().unwrap_err(),
-        &["\"logit\"", "logistic"],
+        &"cloglog".parse::<Family>().unwrap_err(),
+        &["\"cloglog\"", "logistic"],
     );
 }
 

@@ -1,6 +1,6 @@
 //! Partitioned fits, driven as a cluster would drive them.
 
-use polyak_regress::partition::{Driver, combine, run};
+use polyak_regress::partition::{Driver, combine, run, run_stashed, stash};
 use polyak_regress::{ErrorKind, Family, Fit, OptionsBuilder, WarningCode};
 
 use crate::exact::{Exact, ROWS, WIDTH, on_all_terms, with_offset};
@@ -180,4 +180,42 @@ fn a_message_from_another_release_is_refused_by_name() {
             );
         }
     }
+}
+
+#[test]
+fn stashed_partitions_give_the_same_bits() {
+    let parts = cut(&Table::sample(5000).sorted_by("g"));
+    let options = on_all_terms(Family::Logistic, "b")
+        .cluster("site")
+        .replicas(50);
+    let mut driver = Driver::new(&options.clone().build().unwrap(), parts.len()).unwrap();
+    let first = driver.task().unwrap();
+    let stashes: Vec<_> = parts
+        .iter()
+        .map(|it| stash(&first, it.source()).unwrap())
+        .collect();
+    assert_eq!(
+        run_stashed(&first, 0, &stashes[0][..40])
+            .unwrap_err()
+            .kind(),
+        ErrorKind::State
+    );
+    let fit = loop {
+        let task = driver.task().unwrap();
+        let summaries: Vec<_> = (0..parts.len())
+            .map(|index| run_stashed(&task, index, &stashes[index]).unwrap())
+            .collect();
+        if let Some(fit) = driver.advance(&summaries).unwrap() {
+            break fit;
+        }
+    };
+    assert_eq!(fit.terms(), drive(&parts, options, 1).terms());
+}
+
+#[test]
+fn partitions_estimate_a_dispersion() {
+    let parts = cut(&Table::extended(ROWS).sorted_by("bursts"));
+    let fit = drive(&parts, with_offset(Family::NegativeBinomial, "bursts"), 3);
+    let rows: Vec<_> = fit.terms().into_iter().chain(fit.dispersion()).collect();
+    Exact::of("negbin").compare_rows(&rows, 0.01, WIDTH);
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::f64::consts::TAU;
 
 use polyak_regress::table::Column;
-use polyak_regress::{Error, Family, Fit, Options, OptionsBuilder, Source, Term, fit};
+use polyak_regress::{Error, Family, Fit, Options, OptionsBuilder, Source, Term, WarningCode, fit};
 
 /// SplitMix64.
 pub(crate) struct Draws(pub(crate) u64);
@@ -68,6 +68,21 @@ impl Table {
             }
         }
         table
+    }
+
+    /// With `day`, one of 40 clusters that cross the sites, and more outcomes: `amount` (positive),
+    /// `cost` (often zero), `bursts` (an overdispersed count) and `crossed` (with an effect of the day).
+    pub(crate) fn extended(rows: usize) -> Self {
+        let table = Self::sample(rows);
+        let [x, t, y, b, k, shared] =
+            ["x", "t", "y", "b", "k", "shared"].map(|it| table.column(it));
+        let day = |row: usize| (row % 40) as f64;
+        table
+            .with("day", day)
+            .with("amount", |i| (y[i] / 2.0).exp())
+            .with("cost", |i| k[i] * t[i])
+            .with("bursts", |i| k[i] * (1.0 + 2.0 * b[i]))
+            .with("crossed", |i| shared[i] + day(i).sin() * (1.0 + x[i]))
     }
 
     pub(crate) fn of(columns: &[(&'static str, &[f64])]) -> Self {
@@ -142,6 +157,15 @@ pub(crate) fn term(fit: &Fit, name: &str) -> Term {
         .into_iter()
         .find(|term| term.name == name)
         .expect(name)
+}
+
+pub(crate) fn codes(fit: &Fit) -> Vec<WarningCode> {
+    fit.warnings().iter().map(|it| it.code).collect()
+}
+
+/// The fit after a trip through its saved state.
+pub(crate) fn reopened(fit: &Fit) -> Fit {
+    Fit::from_bytes(&fit.to_bytes().unwrap()).unwrap()
 }
 
 /// Checks that the message holds every word.
