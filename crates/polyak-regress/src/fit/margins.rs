@@ -14,7 +14,7 @@ pub(crate) struct Margin {
     pub(crate) estimate: f64,
     /// In the standardised coefficients.
     pub(crate) gradient: Vec<f64>,
-    /// The variance that it would have if those were known, since other rows would give another mean.
+    /// What the rows add to the variance from those, since other rows would give another mean.
     pub(crate) row_variance: f64,
     /// The terms through which its column acts.
     pub(crate) terms: Vec<usize>,
@@ -41,7 +41,7 @@ impl Estimate {
             }
             let (deviations, covariances) = self.carried_to(margin, kind)?;
             let own = dot(&margin.gradient, &covariances).max(0.0);
-            let std_error = (own + margin.row_variance).sqrt();
+            let std_error = (own + margin.row_variance).max(0.0).sqrt();
             let widening = if own > 0.0 {
                 std_error / own.sqrt()
             } else {

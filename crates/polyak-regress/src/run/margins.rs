@@ -13,8 +13,8 @@ use crate::run::stages::Concluded;
 use crate::variance::{ReplicaPlan, signed_bucket};
 
 /// The rows, or clusters, share this many buckets. They give the variance of a mean over the rows
-/// within about 4%, and that is seldom much of a margin's.
-const BUCKETS: usize = 1024;
+/// within about 2%, and that is seldom much of a margin's.
+const BUCKETS: usize = 4096;
 
 struct Pass<'a> {
     fit: &'a Estimate,
@@ -35,6 +35,8 @@ struct Sums {
     of_replaced: Vec<f64>,
     /// One run of buckets for each kind of clusters.
     buckets: Vec<f64>,
+    /// The rows' scores in those buckets, where the values share their noise.
+    scores: Vec<f64>,
 }
 
 /// A batch's rows at the estimate.
@@ -116,6 +118,7 @@ impl Sums {
         add_scaled(&mut self.of_terms, 1.0, &other.of_terms);
         add_scaled(&mut self.of_replaced, 1.0, &other.of_replaced);
         add_scaled(&mut self.buckets, 1.0, &other.buckets);
+        add_scaled(&mut self.scores, 1.0, &other.scores);
     }
 
     /// Adds `factor` times the entries of a row to the gradient.
@@ -142,8 +145,18 @@ impl Pass<'_> {
             of_terms: vec![0.0; self.fit.scaling.terms],
             of_replaced: vec![0.0; self.fit.scaling.terms],
             buckets: vec![0.0; ways * BUCKETS],
+            scores: Vec::new(),
         };
-        vec![zeros; self.count + 1]
+        let mut all = vec![zeros; self.count + 1];
+        if self.has_noisy_effects() {
+            all[self.count].scores = vec![0.0; ways * BUCKETS * self.fit.scaling.dim()];
+        }
+        all
+    }
+
+    /// Under a log link, absorbed effects make the fitted means add up to the outcomes, noise and all.
+    fn has_noisy_effects(&self) -> bool {
+        self.fit.objective.has_link() && self.fit.absorption.is_some()
     }
 
     fn mean(&self, z: f64) -> [f64; 3] {
@@ -194,6 +207,13 @@ impl Pass<'_> {
         rows.buckets
             .iter()
             .for_each(|&(_, bucket, weight)| all[self.count].buckets[bucket] += weight);
+        for &(i, bucket, weight) in rows.buckets.iter().filter(|_| self.has_noisy_effects()) {
+            batch.add_row(
+                &mut all[self.count].scores[bucket * batch.dim..],
+                weight * (batch.y[i] - rows.means[i][0]),
+                i,
+            );
+        }
         let ([mut own, mut baseline, mut changed], mut next) = (<[Entries; 3]>::default(), 0);
         for (column, margin) in self.spool.design().margins().iter().enumerate() {
             let sums = &mut all[next..][..margin.names().len()];
@@ -255,8 +275,7 @@ impl Pass<'_> {
         if self.fit.objective.has_link() {
             batch.add_rows(&mut sums.along_rows, factors);
         }
-        if self.fit.objective.has_link() && self.fit.absorption.is_some() {
-            // Under a log link the effects make the fitted means add up to the outcomes, noise and all.
+        if self.has_noisy_effects() {
             for ((value, y), [mean, ..]) in values.iter_mut().zip(&batch.y).zip(&rows.means) {
                 *value *= y / mean.max(f64::MIN_POSITIVE);
             }
@@ -280,9 +299,19 @@ impl Pass<'_> {
             }
             gradient.iter_mut().for_each(|it| *it /= ones.value);
             let buckets = sums.buckets.iter().zip(&ones.buckets);
-            let row_variance: f64 = buckets
-                .map(|(sum, weight)| ((sum - estimate * weight) / ones.value).powi(2))
-                .sum();
+            let parts: Vec<f64> = buckets
+                .map(|(sum, weight)| (sum - estimate * weight) / ones.value)
+                .collect();
+            let mut shared = vec![0.0; gradient.len()];
+            for (&part, scores) in parts.iter().zip(ones.scores.chunks_exact(gradient.len())) {
+                add_scaled(&mut shared, part, scores);
+            }
+            let covariance = if self.has_noisy_effects() {
+                dot(&gradient, &self.plan.inverse.apply(&shared))
+            } else {
+                0.0
+            };
+            let row_variance = dot(&parts, &parts) + 2.0 * covariance;
             if !(row_variance + dot(&gradient, &gradient)).is_finite() {
                 return Err(Error::data(format!(
                     "the margin of {name} is not finite, as where a term has no slope in some row, \
