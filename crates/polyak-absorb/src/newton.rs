@@ -20,6 +20,8 @@ const COLLINEAR: (f64, f64) = (1e-10, 1e-14);
 /// The gap from which one more step ends the fit, and the gap that needs no step.
 const CLOSE: f64 = 1e-2;
 const EXACT: f64 = 1e-4;
+/// After a step of more than this gap, a rough solve serves for the next.
+const FAR: f64 = 30.0;
 const FULL_PASSES: usize = 200;
 /// The most that an effect moves on its own in a step. Curvatures say nothing of points further off.
 const STRIDE: f64 = 10.0;
@@ -100,7 +102,8 @@ impl<'a, R: Rows> Newton<'a, R> {
     pub(crate) fn run(&mut self) -> Result<Outcome, Error<R::Error>> {
         let (d, is_linear) = (self.held.len(), self.panel.family == Family::Linear);
         let mut sums = self.first_sums()?;
-        let (mut passes, mut was_close, mut last) = (0, false, vec![0.0; d]);
+        let (mut passes, mut last) = (0, vec![0.0; d]);
+        let mut last_gap = if is_linear { FAR } else { 2.0 * FAR };
         loop {
             let (loss, dispersion) = (sums.loss, self.dispersion(sums.loss));
             let pivot = |j: usize| {
@@ -110,8 +113,13 @@ impl<'a, R: Rows> Newton<'a, R> {
                     1.0 / self.inverse[(j, j)]
                 }
             };
-            let mut tolerances = Vec::from_iter((0..d).map(|j| 1e-9 * pivot(j)));
-            tolerances.push(1e-10 * dispersion);
+            let is_rough = last_gap > FAR;
+            let (columns, effects) = match is_rough {
+                true => (1e-5, 1e-7 * last_gap * last_gap),
+                false => (1e-9, 1e-10),
+            };
+            let mut tolerances = Vec::from_iter((0..d).map(|j| columns * pivot(j)));
+            tolerances.push(effects * dispersion);
             let floors = Vec::from_iter((0..d).map(|j| 1e-13 * sums.products[(j, j)]));
             let step = self.step(sums, false, &tolerances, &floors)?;
             let gap = (step.decrement / dispersion).sqrt();
@@ -129,10 +137,12 @@ impl<'a, R: Rows> Newton<'a, R> {
                     .map(keeps_moving)
                     .collect(),
             };
-            if gap < EXACT || (gap < CLOSE && was_close) || !step.solved || passes >= FULL_PASSES {
+            let is_done = !is_rough && (gap < EXACT || (gap < CLOSE && last_gap < CLOSE));
+            if is_done || !step.solved || passes >= FULL_PASSES {
                 return Ok(outcome);
             }
-            was_close = gap < CLOSE;
+            // A rough solve can understate the gap.
+            last_gap = if is_rough { gap.max(CLOSE) } else { gap };
 
             let own_steps = self.projections.iter().skip(d).step_by(d + 1);
             let longest = own_steps.fold(STRIDE, |longest, step| longest.max(step.abs()));

@@ -103,7 +103,7 @@ impl<'a, R: Rows> Panel<'a, R> {
     ) -> Result<S, Error<R::Error>> {
         self.passes.fetch_add(1, Relaxed);
         let chunks = self.rows.chunks();
-        let tasks = (self.census.rows / TASK_ROWS.max(size as u64)).clamp(1, TASKS) as usize;
+        let tasks = (self.census.rows / TASK_ROWS.max(size as u64 / 4)).clamp(1, TASKS) as usize;
         let tasks = tasks.min(chunks);
         let run = |task: usize| {
             let (mut sum, mut sheet) = (new(), Sheet::default());
@@ -247,7 +247,7 @@ impl<'a, R: Rows> Panel<'a, R> {
 /// How many tasks run side by side: as many as keep the threads busy, within 64 MB of sums.
 fn wave_width(size: usize) -> usize {
     #[cfg(feature = "threads")]
-    let wanted = 4 * rayon::current_num_threads();
+    let wanted = 2 * rayon::current_num_threads();
     #[cfg(not(feature = "threads"))]
     let wanted = 1;
     wanted.min((1 << 23) / size.max(1)).max(1)

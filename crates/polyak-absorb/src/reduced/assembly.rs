@@ -20,7 +20,7 @@ impl Storage {
         3 * slots
             + match self {
                 Self::Dense => slots * slots / 2,
-                Self::Sparse(limit) => 3 * limit,
+                Self::Sparse(limit) => 4 * slots + 3 * limit,
                 Self::Streamed => 0,
             }
     }
@@ -30,27 +30,29 @@ impl Storage {
 pub(super) enum Entries {
     /// Row after row.
     Dense(Vec<f64>),
-    /// By i·2³² + j, with the limit on their number.
-    Sparse(HashMap<u64, f64, BuildHasherDefault<PairHasher>>, usize),
+    /// A table for each row keeps a group's entries close in memory. The number is how many more
+    /// entries there is room for.
+    Sparse(Vec<SparseRow>, isize),
     Unknown,
 }
 
+pub(super) type SparseRow = HashMap<u32, f64, BuildHasherDefault<SlotHasher>>;
+
 /// The standard hash would take most of a pass.
 #[derive(Default)]
-pub(super) struct PairHasher(u64);
+pub(super) struct SlotHasher(u64);
 
-impl Hasher for PairHasher {
+impl Hasher for SlotHasher {
     fn write(&mut self, bytes: &[u8]) {
-        bytes.iter().for_each(|&byte| self.write_u64(byte.into()));
+        bytes.iter().for_each(|&byte| self.write_u32(byte.into()));
     }
 
-    fn write_u64(&mut self, pair: u64) {
-        let product = u128::from(self.0 ^ pair) * 0x9e37_79b9_7f4a_7c15;
-        self.0 = product as u64 ^ (product >> 64) as u64;
+    fn write_u32(&mut self, slot: u32) {
+        self.0 = (self.0 ^ u64::from(slot)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     }
 
     fn finish(&self) -> u64 {
-        self.0
+        self.0 ^ (self.0 >> 32)
     }
 }
 
@@ -70,7 +72,9 @@ impl Assembly {
             diagonal: vec![0.0; slots],
             entries: match storage {
                 Storage::Dense => Entries::Dense(vec![0.0; row_start(slots)]),
-                Storage::Sparse(limit) => Entries::Sparse(HashMap::default(), limit),
+                Storage::Sparse(limit) => {
+                    Entries::Sparse(vec![SparseRow::default(); slots], limit as isize)
+                }
                 Storage::Streamed => Entries::Unknown,
             },
             in_group: vec![0.0; slots],
@@ -99,6 +103,9 @@ impl Assembly {
             } else {
                 0.0
             };
+            if !matches!(self.entries, Entries::Unknown) {
+                met.sort_unstable();
+            }
             masses.clear();
             for &slot in &met {
                 let mass = std::mem::take(&mut self.in_group[slot as usize]);
@@ -118,13 +125,9 @@ impl Assembly {
         add_scaled(&mut self.diagonal, 1.0, &other.diagonal);
         match (&mut self.entries, other.entries) {
             (Entries::Dense(sums), Entries::Dense(other)) => add_scaled(sums, 1.0, &other),
-            (Entries::Sparse(sums, limit), Entries::Sparse(other, _)) => {
-                for (pair, value) in other {
-                    *sums.entry(pair).or_default() += value;
-                    if sums.len() > *limit {
-                        self.entries = Entries::Unknown;
-                        return;
-                    }
+            (Entries::Sparse(..), Entries::Sparse(other, _)) => {
+                for (i, row) in (0..).zip(other) {
+                    self.entries.add_to_row(i, row.into_iter());
                 }
             }
             _ => self.entries = Entries::Unknown,
@@ -133,29 +136,32 @@ impl Assembly {
 }
 
 impl Entries {
-    /// Adds to the entry of each pair of `slots` the `value` of their positions in that list.
+    /// Adds to the entry of each pair of rising `slots` the `value` of their positions in that list.
     #[inline]
     fn add_pairs(&mut self, slots: &[u32], value: impl Fn(usize, usize) -> f64) {
-        for (a, &first) in slots.iter().enumerate() {
-            let pairs = slots[..a].iter().enumerate();
-            let pairs =
-                pairs.map(|(b, &second)| (first.max(second), first.min(second), value(a, b)));
-            match self {
-                Self::Dense(sums) => {
-                    pairs.for_each(|(i, j, value)| {
-                        sums[row_start(i as usize) + j as usize] += value
-                    });
-                }
-                Self::Sparse(sums, limit) => {
-                    for (i, j, value) in pairs {
-                        *sums.entry(u64::from(i) << 32 | u64::from(j)).or_default() += value;
-                    }
-                    if sums.len() > *limit {
-                        *self = Self::Unknown;
-                    }
-                }
-                Self::Unknown => return,
+        for (a, &i) in slots.iter().enumerate().skip(1) {
+            let earlier = slots[..a].iter().enumerate();
+            self.add_to_row(i, earlier.map(|(b, &j)| (j, value(a, b))));
+        }
+    }
+
+    #[inline]
+    fn add_to_row(&mut self, i: u32, values: impl Iterator<Item = (u32, f64)>) {
+        match self {
+            Self::Dense(sums) => {
+                let row = &mut sums[row_start(i as usize)..];
+                values.for_each(|(j, value)| row[j as usize] += value);
             }
+            Self::Sparse(rows, room) => {
+                let row = &mut rows[i as usize];
+                let before = row.len();
+                values.for_each(|(j, value)| *row.entry(j).or_default() += value);
+                *room -= (row.len() - before) as isize;
+                if *room < 0 {
+                    *self = Self::Unknown;
+                }
+            }
+            Self::Unknown => {}
         }
     }
 }

@@ -7,7 +7,7 @@ use faer::sparse::linalg::cholesky::{LltRef, SymbolicCholesky, factorize_symboli
 use faer::sparse::{SparseColMat, SymbolicSparseColMat};
 use faer::{Accum, Conj, Mat, MatMut, MatRef, Par, Side};
 
-use super::assembly::{Assembly, Entries, row_start};
+use super::assembly::{Assembly, Entries, SparseRow, row_start};
 use crate::frame::add_scaled;
 
 /// S is singular, so its inverses are those of S plus this share of each slot's Σh.
@@ -52,19 +52,7 @@ impl Matrix {
                     lower[row_start(i.max(j)) + i.min(j)]
                 }
             })),
-            Entries::Sparse(pairs, _) => {
-                let on_diagonal = (0..).zip(&diagonal).map(|(i, &value)| (i << 32 | i, value));
-                let mut pairs: Vec<(u64, f64)> = pairs.into_iter().chain(on_diagonal).collect();
-                pairs.sort_unstable_by_key(|&(pair, _)| pair);
-                let starts =
-                    (0..=n as u64).map(|i| pairs.partition_point(|entry| entry.0 < i << 32));
-                let (rows, values) = pairs
-                    .iter()
-                    .map(|&(pair, value)| (pair as u32 as usize, value))
-                    .unzip();
-                let pattern = SymbolicSparseColMat::new_checked(n, n, starts.collect(), None, rows);
-                Stored::Sparse(SparseColMat::new(pattern, values))
-            }
+            Entries::Sparse(lower, _) => Stored::Sparse(upper_triangle(lower, &diagonal)),
             Entries::Unknown => Stored::Unknown,
         };
         let ridge = masses
@@ -218,4 +206,19 @@ impl Matrix {
         MatMut::from_row_major_slice_mut(&mut solution, n, width).copy_from(columns);
         solution
     }
+}
+
+/// The rows of the lower triangle are the columns of the upper.
+fn upper_triangle(lower: Vec<SparseRow>, diagonal: &[f64]) -> SparseColMat<usize, f64> {
+    let (n, mut starts) = (diagonal.len(), vec![0]);
+    let count = n + lower.iter().map(SparseRow::len).sum::<usize>();
+    let mut entries = (Vec::with_capacity(count), Vec::with_capacity(count));
+    for (i, row) in lower.into_iter().enumerate() {
+        let mut column = Vec::from_iter(row.into_iter().map(|(j, value)| (j as usize, value)));
+        column.sort_unstable_by_key(|&(j, _)| j);
+        entries.extend(column.into_iter().chain([(i, diagonal[i])]));
+        starts.push(entries.0.len());
+    }
+    let pattern = SymbolicSparseColMat::new_checked(n, n, starts, None, entries.0);
+    SparseColMat::new(pattern, entries.1)
 }

@@ -27,6 +27,8 @@ pub(crate) struct Plan {
     pub(crate) storage: Storage,
     /// What to try if streaming is slow.
     pub(crate) fallback: Option<Storage>,
+    /// The passes after which streaming counts as slow: about what the fallback would cost.
+    pub(crate) patience: usize,
     /// The most entries of a sparse factor.
     pub(crate) fill: usize,
 }
@@ -50,6 +52,7 @@ impl Plan {
                 Storage::Streamed
             },
             fallback: (pairs_a_row <= 2000.0).then(|| stored((16 * slots).max(1_800_000))),
+            patience: PATIENCE + (2.0 * census.pairs / census.rows as f64).min(200.0) as usize,
             fill: (64 * slots).max(1 << 22),
         }
     }
@@ -112,11 +115,15 @@ impl Solver {
             add_scaled(&mut left.residuals, -1.0, &product);
         }
         loop {
-            let (is_last, most) = match self.matrix.is_known() {
-                true => (self.factorises.is_some(), ITERATIONS),
-                false => (self.plan.fallback.is_none(), STREAMED_ITERATIONS),
+            let (is_last, patience, most) = match self.matrix.is_known() {
+                true => (self.factorises.is_some(), PATIENCE, ITERATIONS),
+                false => (
+                    self.plan.fallback.is_none(),
+                    self.plan.patience,
+                    STREAMED_ITERATIONS,
+                ),
             };
-            let iterations = if is_last { most } else { PATIENCE };
+            let iterations = if is_last { most } else { patience };
             self.iterate((panel, at), iterations, solutions, tolerances, &mut left)?;
             if left.converged || is_last {
                 return Ok(left);

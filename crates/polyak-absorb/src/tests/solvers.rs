@@ -36,6 +36,7 @@ fn every_mode_and_switch_solves_a_ring() {
             let absorbed = fit_by(&rows, family, |_| Plan {
                 storage,
                 fallback,
+                patience: 15,
                 fill,
             })
             .unwrap();
