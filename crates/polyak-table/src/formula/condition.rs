@@ -2,7 +2,7 @@
 
 use super::arithmetic::Scope;
 use super::program::Program;
-use super::syntax::{Fault, Form, Parser, Tree};
+use super::syntax::{Fault, Form, Operator, Parser, Tree};
 use crate::error::Result;
 
 /// Arithmetic that is TRUE or FALSE. Two conditions are equal if they print alike.
@@ -35,6 +35,20 @@ impl Condition {
 
     pub(crate) fn columns(&self) -> impl Iterator<Item = &str> {
         self.tree.names().into_iter().map(|(_, name)| name)
+    }
+
+    /// Whether `name` stands after `==` or `!=`, where text might be meant.
+    pub(crate) fn compares_with(&self, name: &str) -> bool {
+        let mut found = false;
+        self.tree.visit(&mut |tree| {
+            let sides = tree
+                .sides_of(Operator::Equal)
+                .or_else(|| tree.sides_of(Operator::Unequal));
+            found |= sides.is_some_and(
+                |(_, right)| matches!(&right.form, Form::Name(other) if other == name),
+            );
+        });
+        found
     }
 
     pub(crate) fn compile(&self, scope: &mut impl Scope) -> Result<Program> {

@@ -213,7 +213,12 @@ impl Plan {
                 .flat_map(|name| header.of_cluster(name))
         };
         for name in model.other_columns().chain(clusters()) {
-            spelling.entry(header.find(name, formula)?).or_insert(name);
+            let position = header.find(name, formula).map_err(|fault| match model.condition() {
+// A shell takes the quotes from g != "b".
+Some(condition) if condition.compares_with(name) => fault.adding(&format!("if {name} is a value, put it in quotes, and the whole condition in other quotes")),
+_ => fault,
+})?;
+            spelling.entry(position).or_insert(name);
         }
         let others = formula
             .outcome_columns()

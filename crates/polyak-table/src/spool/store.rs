@@ -34,6 +34,14 @@ fn ends(width: usize, lengths: impl Iterator<Item = usize>) -> Vec<u64> {
     lengths.scan(0, add).collect()
 }
 
+/// Loads a number from each cache line. No load waits for another, so the rows arrive from memory
+/// several times as fast as when each is first read in the middle of the work on it.
+fn fetched(rows: &[f64]) -> &[f64] {
+    let lines = rows.iter().step_by(8);
+    std::hint::black_box(lines.fold(0, |all, number| all ^ number.to_bits()));
+    rows
+}
+
 impl Store {
     pub(super) fn in_memory(width: usize, pages: Vec<Vec<f64>>) -> Self {
         Self {
@@ -107,7 +115,7 @@ impl Store {
             let [skipped, length] =
                 [rows.start - first, end - rows.start].map(|rows| rows as usize * self.width);
             match &self.runs {
-                Runs::Memory(pages) => visitor(&pages[run][skipped..][..length])?,
+                Runs::Memory(pages) => visitor(fetched(&pages[run][skipped..][..length]))?,
                 Runs::Disk(disk, extents) => {
                     buffer.resize(length, 0.0);
                     disk.read(extents[run].position + skipped as u64, &mut buffer)?;

@@ -239,7 +239,7 @@ impl Tally {
                     Some(column) if levels.len() > LEVELS => {
                         let absorb = plan.model.formula().advice_to_absorb(&[column]);
                         message!(
-                            "so many cannot be terms, so {absorb}; or remove it, or give it to {}",
+                            "an identifier cannot be a term, so {absorb}; or remove it, or give it to {}",
                             Setting::Cluster
                         )
                     }

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::support::{assert_names, model, text};
+use crate::support::{assert_names, model, resaved, text};
 
 const ROWS: &str = "y,x,a,k,id\nno,1,p,01,007\nYes,2,q,02,8\nno,,q,02,8\nYes,3,q,2,7\n";
 
@@ -22,16 +22,6 @@ fn released(name: &str) -> (Vec<u8>, &'static str) {
     let (hex, json) = line.trim().split_once(' ').unwrap();
     let byte = |at| u8::from_str_radix(&hex[at..at + 2], 16).unwrap();
     ((0..hex.len()).step_by(2).map(byte).collect(), json)
-}
-
-fn resaved<T: Serialize + DeserializeOwned>(value: &T) -> [T; 3] {
-    let mut cbor = Vec::new();
-    ciborium::into_writer(value, &mut cbor).unwrap();
-    [
-        ciborium::from_reader(&cbor[..]).unwrap(),
-        postcard::from_bytes(&postcard::to_stdvec(value).unwrap()).unwrap(),
-        serde_json::from_str(&serde_json::to_string(value).unwrap()).unwrap(),
-    ]
 }
 
 /// The released value, opened in each way, and then saved and opened again in each way.

@@ -1,8 +1,8 @@
 //! Designs for several parts of a table.
 
-use polyak_table::{Column, Design, Outcome, Source, Spool, SpoolOptions, Survey};
+use polyak_table::{Column, Design, Outcome, Source, Spool, SpoolOptions, Stash, Survey};
 
-use crate::support::{Table, assert_names, csv, model, read, text, try_read};
+use crate::support::{Table, assert_names, csv, model, read, resaved, text, try_read};
 
 /// The rows of a full grid for which `keep(a, k)` holds.
 fn part(keep: impl Fn(usize, usize) -> bool) -> String {
@@ -145,4 +145,35 @@ fn partitions_with_parts_of_a_dictionary_keep_its_order() {
         "low mid high"
     );
     assert_eq!(levels(&[survey(&["c"]), survey(&["a", "b"])]), "a b c");
+}
+
+#[test]
+fn a_stash_gives_the_rows_that_its_source_gives() {
+    let model = model("y ~ x + g").cluster("g").filter("y != 3").unwrap();
+    let parts = [
+        csv("y,x,g", 3000, |row| {
+            format!("{row},{},{}", row % 500, ["c", "b", ""][row % 3])
+        }),
+        "y,x,g\n".to_owned(),
+        "y,x,g\n1,2,a\n".to_owned(),
+    ];
+    let stashes = parts
+        .each_ref()
+        .map(|part| Stash::of(text(part), &model).unwrap());
+    let design = Survey::design(&stashes.each_ref().map(|stash| stash.survey().clone())).unwrap();
+    let options = SpoolOptions::new().seed(5).memory(0);
+    for (part, stash) in parts.iter().zip(&stashes) {
+        let expected = Table::of(&Spool::with_design(text(part), &design, &options).unwrap());
+        for stash in resaved(stash) {
+            assert_eq!(
+                Table::of(&Spool::unstash(&stash, &design, &options).unwrap()),
+                expected
+            );
+        }
+    }
+    let other = Survey::design(&[stashes[0].survey().clone()]).unwrap();
+    assert_names(
+        Spool::unstash(&stashes[2], &other, &options),
+        &["line 2", "\"a\""],
+    );
 }

@@ -1,6 +1,10 @@
 use std::io::{self, Cursor, Read};
 
-use polyak_table::{Block, Counts, Design, Error, Model, Notation, Source, Spool, SpoolOptions};
+use polyak_table::{
+    Block, Counts, Design, Entries, Error, Model, Notation, Reader, Source, Spool, SpoolOptions,
+};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 pub(crate) fn model(formula: &str) -> Model {
     Model::new(formula.parse().unwrap())
@@ -112,4 +116,73 @@ pub(crate) fn assert_names<T>(result: Result<T, Error>, parts: &[&str]) -> Error
 #[track_caller]
 pub(crate) fn refused(source: Source, formula: &str, parts: &[&str]) -> Error {
     assert_names(try_read(source, &model(formula)), parts)
+}
+
+pub(crate) fn resaved<T: Serialize + DeserializeOwned>(value: &T) -> [T; 3] {
+    let mut cbor = Vec::new();
+    ciborium::into_writer(value, &mut cbor).unwrap();
+    [
+        ciborium::from_reader(&cbor[..]).unwrap(),
+        postcard::from_bytes(&postcard::to_stdvec(value).unwrap()).unwrap(),
+        serde_json::from_str(&serde_json::to_string(value).unwrap()).unwrap(),
+    ]
+}
+
+#[track_caller]
+pub(crate) fn in_order(source: Source, model: &Model) -> Spool {
+    Spool::build(source, model, &SpoolOptions::new().file_order()).unwrap()
+}
+
+/// The first rows that prediction gives.
+#[track_caller]
+pub(crate) fn predicted(design: &Design, mut reader: Reader) -> Block {
+    let mut block = Block::default();
+    while design.read_new(&mut reader, &mut block).unwrap() && block.is_empty() {}
+    block
+}
+
+/// Sparse rows as dense ones.
+pub(crate) fn dense(entries: &Entries, dim: usize) -> Vec<f64> {
+    let mut x = Vec::new();
+    let rows = entries
+        .columns()
+        .chunks(entries.per_row())
+        .zip(entries.values().chunks(entries.per_row()));
+    for (columns, values) in rows {
+        assert!(
+            columns.is_sorted_by(|one, other| one < other),
+            "{columns:?}"
+        );
+        let start = x.len();
+        x.resize(start + dim, 0.0);
+        columns
+            .iter()
+            .zip(values)
+            .for_each(|(&column, &value)| x[start + column as usize] = value);
+    }
+    x
+}
+
+#[track_caller]
+pub(crate) fn assert_close(ours: &[f64], theirs: &[f64], tolerance: f64, what: &str) {
+    let is_close =
+        |(ours, theirs): (&f64, &f64)| (ours - theirs).abs() <= tolerance * theirs.abs().max(1.0);
+    assert!(
+        ours.len() == theirs.len() && ours.iter().zip(theirs).all(is_close),
+        "{what}:\n{ours:?}\nis not\n{theirs:?}"
+    );
+}
+
+/// `sample.csv`, with its columns `x` and `z` changed.
+pub(crate) fn sample_with(change: impl Fn(f64, f64) -> (f64, f64)) -> Source {
+    let lines: Vec<_> = include_str!("../data/sample.csv").lines().collect();
+    text(csv(lines[0], lines.len() - 1, |row| {
+        let cells: Vec<_> = lines[row + 1].splitn(4, ',').collect();
+        let (x, z) = change(cells[1].parse().unwrap(), cells[2].parse().unwrap());
+        format!("{},{x},{z},{}", cells[0], cells[3])
+    }))
+}
+
+pub(crate) fn sample() -> Source {
+    text(include_str!("../data/sample.csv"))
 }
