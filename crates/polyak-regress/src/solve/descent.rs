@@ -94,7 +94,9 @@ impl Descent {
             matrix: Square::default(),
             refresh_at: 0,
         };
-        let kernel = LinearSgd::new(objective.loss, dim, settings)?.damped();
+        let kernel = LinearSgd::new(objective.loss, dim, settings)?
+            .damped()
+            .thinned();
         let mut descent = Self {
             kernel,
             preconditioner,
@@ -104,6 +106,11 @@ impl Descent {
         };
         descent.refresh()?;
         Ok(descent)
+    }
+
+    /// Steps the replicas in `f32` from here on.
+    pub(crate) fn use_single_precision(&mut self) {
+        self.kernel = self.kernel.clone().single_precision();
     }
 
     pub(crate) fn resume(

@@ -30,6 +30,7 @@ pub(crate) use interval::Quantity;
 pub(crate) use joint::JointNoise;
 pub(crate) use persistence::{Lagged, Persistence};
 pub(crate) use plan::ReplicaPlan;
+pub(crate) use precision::single_suits_stream;
 pub(crate) use scores::{Scores, signed_bucket};
 pub(crate) use sums::ReplicaSums;
 pub(crate) use two_way::TwoWay;

@@ -1,18 +1,25 @@
 //! Replicas that step in `f32` agree with those in `f64`, and fits that need `f64` get it.
 
-use polyak_regress::{Family, OptionsBuilder};
+use polyak_regress::{Family, Fit, OptionsBuilder, Stream};
 
 use crate::exact::{ROWS, on_all_terms, with_offset};
 use crate::sample::{Draws, Table, linear, model};
 
+type Method = fn(&Table, OptionsBuilder) -> Fit;
+
+fn streamed(table: &Table, options: OptionsBuilder) -> Fit {
+    assert!(table.rows() > Stream::PILOT_ROWS);
+    let mut stream = Stream::new(&options.build().unwrap());
+    stream.push(table.source()).unwrap();
+    stream.result().unwrap()
+}
+
 /// The most that a replica moves, in standard errors, when the fit is forced into `f64`.
 ///
 /// Weights of 2⁴⁰ force it, since they are out of the range allowed, and change nothing else.
-fn rounding_error(table: &Table, options: OptionsBuilder) -> f64 {
+fn rounding_error(method: Method, table: &Table, options: &OptionsBuilder) -> f64 {
     let [free, forced] = [1.0, 2f64.powi(40)].map(|weight| {
-        let fit = table
-            .with("w", |_| weight)
-            .fit(options.clone().weights("w"));
+        let fit = method(&table.with("w", |_| weight), options.clone().weights("w"));
         fit.bootstrap().unwrap()
     });
     let pairs = free.replicas().iter().zip(forced.replicas());
@@ -33,8 +40,10 @@ fn single_precision_moves_no_replica_by_a_thousandth_of_a_standard_error() {
         with_offset(Family::Poisson, "k"),
         on_all_terms(Family::Huber, "wild"),
     ] {
-        let error = rounding_error(&table, options);
-        assert!((1e-6..1e-3).contains(&error), "{error}");
+        for method in [Table::fit, streamed] {
+            let error = rounding_error(method, &table, &options);
+            assert!((1e-6..1e-3).contains(&error), "{error}");
+        }
     }
 }
 
@@ -56,7 +65,9 @@ fn fits_that_seven_digits_would_spoil_stay_in_double_precision() {
         model(Family::Poisson, "count ~ x"),
         model(Family::Quantile, "y ~ x"),
     ] {
-        let error = rounding_error(&table, options);
-        assert!(error < 1e-6, "{error}");
+        for method in [Table::fit, streamed] {
+            let error = rounding_error(method, &table, &options);
+            assert!(error < 1e-6, "{error}");
+        }
     }
 }

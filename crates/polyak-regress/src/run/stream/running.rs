@@ -12,7 +12,7 @@ use crate::linalg::{Square, add_scaled, dot, moved};
 use crate::run::stream::outliers::Outliers;
 use crate::run::stream::products::{add_outer_in_order, apply_by_position};
 use crate::solve::{Descent, Start};
-use crate::variance::Grouping;
+use crate::variance::{Grouping, single_suits_stream};
 
 /// The values that are stepped through at a time, so that they stay in the cache.
 const BATCH_VALUES: usize = 1 << 15;
@@ -49,6 +49,7 @@ impl Running {
             hessian: information.hessian.clone(),
             floor: information.floor(rows),
         };
+
         Ok(Self {
             descent: Descent::new(start.objective.clone(), start.tuning, from)?,
             meat: start.sandwich.as_ref().map(|own| Square::zeros(own.dim())),
@@ -82,7 +83,19 @@ impl Running {
         Ok(described)
     }
 
+    /// Waits for the first row, so that a fit that gets none keeps every digit of its replicas.
+    fn choose_precision(&mut self) -> Result<()> {
+        if self.rows() == self.start.rows()
+            && self.start.options().replicas() > 0
+            && single_suits_stream(&self.start.objective, &self.descent)?
+        {
+            self.descent.use_single_precision();
+        }
+        Ok(())
+    }
+
     fn step(&mut self, batch: &Batch) -> Result<()> {
+        self.choose_precision()?;
         let (objective, grouping) = (&self.start.objective, Grouping::of(self.start.options()));
         let directions = apply_by_position(self.descent.preconditioner(), batch);
         let mut keys = Vec::new();
