@@ -2,7 +2,7 @@
 
 use polyak_engine::Settings;
 use polyak_engine::schedule::{Averaging, Polynomial, ScheduleError};
-use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
+use statrs::distribution::StudentsT;
 
 /// The exponent of a descent's steps.
 pub const GAMMA: f64 = 0.75;
@@ -36,20 +36,6 @@ pub fn student(freedom: f64) -> Option<StudentsT> {
     StudentsT::new(0.0, 1.0, freedom)
         .ok()
         .filter(|_| freedom < MANY_DEGREES)
-}
-
-/// The half-length of an interval in standard errors, √(ν/(ν−1))·t(ν−1), for 0 < `level` < 1.
-pub fn multiplier(level: f64, effective_rows: f64) -> f64 {
-    let (tail, freedom) = (0.5 * (1.0 - level), effective_rows - 1.0);
-    let z = -Normal::standard().inverse_cdf(tail);
-    if freedom.is_infinite() {
-        return z;
-    }
-    let t = match student(freedom) {
-        Some(student) => -student.inverse_cdf(tail),
-        None => (freedom * (z * z / (freedom - 0.5)).exp_m1()).sqrt(),
-    };
-    t * (effective_rows / freedom).sqrt()
 }
 
 /// Σv and Σv² for each term, where a row or cluster of influence e has v = e².

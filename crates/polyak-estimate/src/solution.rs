@@ -2,8 +2,9 @@ use std::fmt;
 
 use faer::Mat;
 use polyak_engine::{Bootstrap, Interval, IntervalKind, anytime_multiplier};
+use statrs::distribution::{ContinuousCDF, Normal};
 
-use crate::common::{moved, multiplier};
+use crate::common::moved;
 use crate::error::{Error, Result, require, require_length};
 use crate::linalg::{Eigen, as_columns, columns, normals};
 use crate::undetermined::Undetermined;
@@ -114,7 +115,7 @@ impl Solution {
     /// Unless 0 < `level` < 1.
     pub fn intervals(&self, level: f64) -> Result<Vec<Option<Interval>>, Error> {
         IntervalKind::Normal.replicas_needed(level)?;
-        self.around(multiplier(level, f64::INFINITY))
+        self.around(-Normal::standard().inverse_cdf(0.5 * (1.0 - level)))
     }
 
     /// Intervals that hold at every look at a growing stream at once, so that they may decide when to

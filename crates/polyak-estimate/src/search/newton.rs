@@ -129,6 +129,7 @@ impl<'a> Newton<'a> {
             MOST_ITERATIONS
         };
         let (mut blind, mut steep, mut idle, mut least_decrement) = (0, 0, 0, f64::INFINITY);
+        let mut noiseless = 0;
         for _ in 0..most {
             let moments = Moments::new(rows, &self.theta)?.ok_or(Obstacle::Unbounded)?;
             let whitening = self.whiten(&moments)?;
@@ -149,6 +150,19 @@ impl<'a> Newton<'a> {
             if gap > tolerance(rows) {
                 if blind > MOST_BLIND || unusable == whitening.rank() {
                     return Err(Obstacle::Stalled.into());
+                }
+                // The gap is √n when some combination of the gradients is the same in every row.
+                noiseless = if gap > 0.999 * rows.count().sqrt() {
+                    noiseless + 1
+                } else {
+                    0
+                };
+                if noiseless > PATIENCE {
+                    noiseless = 0;
+                    if let Some(step) = self.step_with_penalty(mean, &whitening, &curvature)? {
+                        self.theta = moved(&self.theta, 1.0, &step);
+                        continue;
+                    }
                 }
                 let decrement = curvature.decrement(mean);
                 idle = if curvature.is_regular() && decrement > 0.9 * least_decrement {
@@ -208,6 +222,23 @@ impl<'a> Newton<'a> {
             }
         }
         Err(Obstacle::Stalled.into())
+    }
+
+    /// Of the directions that only a penalty settles, the whitening holds just the gradient's own, so
+    /// the usual steps zigzag among them. This one uses them all.
+    fn step_with_penalty(
+        &self,
+        mean: &[f64],
+        whitening: &Whitening,
+        curvature: &Curvature,
+    ) -> Result<Option<Vec<f64>>> {
+        if whitening.null.ncols() == 0 || curvature.shape != Shape::Bowl {
+            return Ok(None);
+        }
+        match null::extend(self.rows, &self.theta, whitening, curvature)? {
+            Some(extended) => step::whole(self.rows, &self.theta, mean, &extended),
+            None => Ok(None),
+        }
     }
 
     /// Whitening would blow up a coordinate whose gradients have all but vanished, and its gap would

@@ -15,8 +15,8 @@ use crate::curvature::Curvature;
 use crate::differences::{self, Difference, SMOOTH, first_step};
 use crate::error::{Obstacle, Result};
 use crate::linalg::{
-    Eigen, columns, from_columns, largest, ratio, rescaled, symmetrised, times, transposed_times,
-    zip_with,
+    Eigen, columns, from_columns, largest, norm, ratio, rescaled, scaled, symmetrised, times,
+    transposed_times, zip_with,
 };
 use crate::subset::Subset;
 use crate::undetermined::{Lack, Undetermined};
@@ -59,6 +59,99 @@ fn has_run_off(rows: &Subset, theta: &[f64], drift: &[f64]) -> Result<bool> {
     Ok(total(1) > 1e-3 && total(2) < 1e-3 * total(1))
 }
 
+/// The curvature along the null directions.
+struct Bends {
+    /// Directions that span them, with a difference and a product with H for each.
+    basis: Mat<f64>,
+    found: Vec<Difference>,
+    products: Mat<f64>,
+    /// As [`remaining_curvature`] gives them. The first `flat` values could be error.
+    values: Vec<f64>,
+    mixtures: Mat<f64>,
+    flat: usize,
+}
+
+impl Bends {
+    /// A strong curvature's error hides a weak one that is mixed with it, as under a penalty on
+    /// columns of unlike sizes. So they are measured again, apart, for as long as that finds more.
+    fn new(
+        basis: Mat<f64>,
+        rows: &Subset,
+        theta: &[f64],
+        whitening: &Whitening,
+        curvature: &Curvature,
+    ) -> Result<Self> {
+        let along = |basis| Self::along(basis, rows, theta, whitening, curvature);
+        let (mut bends, units) = (along(basis)?, whitening.units());
+        while (1..bends.values.len()).contains(&bends.flat) && bends.values[0] >= -1.0 {
+            let unit =
+                |v: &[f64]| scaled(norm(&zip_with(v, &units, |v, unit| v * unit)).recip(), v);
+            let apart = Vec::from_iter(columns(&(&bends.basis * &bends.mixtures)).map(unit));
+            let again = along(from_columns(rows.dim, &apart))?;
+            if again.flat >= bends.flat || again.values[0] < -1.0 {
+                break;
+            }
+            bends = again;
+        }
+        Ok(bends)
+    }
+
+    fn along(
+        basis: Mat<f64>,
+        rows: &Subset,
+        theta: &[f64],
+        whitening: &Whitening,
+        curvature: &Curvature,
+    ) -> Result<Self> {
+        let steps =
+            Vec::from_iter(columns(&basis).map(|direction| 10.0 * first_step(theta, direction)));
+        let enough = whitening.precision.pick(10.0 * SMOOTH, 100.0 * SMOOTH);
+        let found = differences::search(rows, theta, &basis, &steps, enough, RUNGS)?;
+        let products = from_columns(rows.dim, &Vec::from_iter(found.iter().map(|it| &it.slope)));
+        let (values, mixtures) =
+            remaining_curvature(rows, whitening, curvature, &basis, &products, &found)?;
+        let flat = values.partition_point(|&value| value <= 1.0);
+        Ok(Self {
+            basis,
+            found,
+            products,
+            values,
+            mixtures,
+            flat,
+        })
+    }
+
+    /// The mixtures that curve upwards.
+    fn curved(&self) -> Mat<f64> {
+        self.mixtures
+            .subcols(self.flat, self.values.len() - self.flat)
+            .to_owned()
+    }
+
+    /// `curvature` with those added, unless there are none or it is then not regular.
+    fn extend(&self, curvature: &Curvature) -> Result<Option<Curvature>> {
+        let curved = self.curved();
+        if curved.ncols() == 0 {
+            return Ok(None);
+        }
+        let whole = curvature.extended(&(&self.basis * &curved), &(&self.products * &curved))?;
+        Ok(whole.is_regular().then_some(whole))
+    }
+}
+
+/// The curvature together with that of the null directions that curve upwards, if any do.
+pub(super) fn extend(
+    rows: &Subset,
+    theta: &[f64],
+    whitening: &Whitening,
+    curvature: &Curvature,
+) -> Result<Option<Curvature>> {
+    // A strong curvature along the gradient itself would hide theirs, so it is taken out first.
+    let mixed = Bends::along(whitening.null.clone(), rows, theta, whitening, curvature)?;
+    let basis = adjusted(&mixed.basis, &mixed.products, curvature);
+    Bends::new(basis, rows, theta, whitening, curvature)?.extend(curvature)
+}
+
 pub(super) fn examine(
     rows: &Subset,
     theta: &[f64],
@@ -85,22 +178,18 @@ pub(super) fn examine(
         };
     }
 
-    let steps = Vec::from_iter(columns(null).map(|direction| 10.0 * first_step(theta, direction)));
-    let enough = whitening.precision.pick(10.0 * SMOOTH, 100.0 * SMOOTH);
-    let found = differences::search(rows, theta, null, &steps, enough, RUNGS)?;
-    let products = from_columns(rows.dim, &Vec::from_iter(found.iter().map(|it| &it.slope)));
-    let (values, mixtures) = remaining_curvature(rows, whitening, &curvature, &products, &found)?;
-    let directions = null * &mixtures;
+    let bends = Bends::new(null.clone(), rows, theta, whitening, &curvature)?;
+    let (values, flat) = (&bends.values, bends.flat);
+    let directions = &bends.basis * &bends.mixtures;
     if values[0] < -1.0 {
         let down = directions.col_as_slice(0);
-        let pull = times(&products, mixtures.col_as_slice(0));
+        let pull = times(&bends.products, bends.mixtures.col_as_slice(0));
         return Ok(Finding::Saddle(moved(
             down,
             1.0,
             &curvature.newton_step(&pull),
         )));
     }
-    let flat = values.partition_point(|&value| value <= 1.0);
     if flat == values.len() {
         return match whitening.rank() {
             0 => Err(Obstacle::Saddle.into()),
@@ -108,15 +197,14 @@ pub(super) fn examine(
         };
     }
 
-    let curved = mixtures.subcols(flat, values.len() - flat).to_owned();
-    let (more, more_products) = (null * &curved, &products * &curved);
-    let whole = curvature.extended(&more, &more_products)?;
-    let whole = if whole.is_regular() { whole } else { curvature };
+    let curved = bends.curved();
+    let more = &bends.basis * &curved;
+    let whole = bends.extend(&curvature)?.unwrap_or(curvature);
     let reach = |mixture: &[f64]| {
         largest(
             mixture
                 .iter()
-                .zip(&found)
+                .zip(&bends.found)
                 .map(|(share, it)| share / it.step),
         )
         .recip()
@@ -132,12 +220,19 @@ pub(super) fn examine(
     }
 }
 
+/// Directions whose `products` with H are known, each with the move of the others that it calls for.
+fn adjusted(directions: &Mat<f64>, products: &Mat<f64>, curvature: &Curvature) -> Mat<f64> {
+    let moves = Vec::from_iter(columns(products).map(|product| curvature.newton_step(product)));
+    directions + from_columns(directions.nrows(), &moves)
+}
+
 /// The eigenvalues of the curvature along the null directions, once the others have adjusted, in
 /// units of what could be error. With them, each eigenvector as a mixture of those directions.
 fn remaining_curvature(
     rows: &Subset,
     whitening: &Whitening,
     curvature: &Curvature,
+    basis: &Mat<f64>,
     products: &Mat<f64>,
     found: &[Difference],
 ) -> Result<(Vec<f64>, Mat<f64>)> {
@@ -148,10 +243,7 @@ fn remaining_curvature(
         precision,
         ..
     } = whitening;
-    let adjustments =
-        Vec::from_iter(columns(products).map(|product| curvature.newton_step(product)));
-    let adjusted = null + from_columns(rows.dim, &adjustments);
-    let remaining = symmetrised(&(products.transpose() * adjusted));
+    let remaining = symmetrised(&(products.transpose() * adjusted(basis, products, curvature)));
 
     let strongest = largest(
         spreads
@@ -173,7 +265,7 @@ fn remaining_curvature(
             .filter(|&error| error > 0.0)
             .map_or(1.0, |error| error.sqrt().recip())
     };
-    let factors = Vec::from_iter(columns(null).enumerate().map(factor));
+    let factors = Vec::from_iter(columns(basis).enumerate().map(factor));
     let Eigen { values, vectors } = Eigen::new(&rescaled(&remaining, &factors))?;
     Ok((
         values,

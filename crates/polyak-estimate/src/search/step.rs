@@ -43,6 +43,47 @@ fn slopes(rows: &Subset, theta: &[f64], step: &[f64]) -> Result<[f64; 4]> {
     }))
 }
 
+/// How the loss fell along a step.
+struct Fall {
+    /// Of the fall that was predicted.
+    share: f64,
+    ends_steeply: bool,
+}
+
+/// `None` unless the loss surely changes by a quarter of the `predicted` fall or more.
+fn fall(
+    rows: &Subset,
+    theta: &[f64],
+    mean: &[f64],
+    step: &[f64],
+    predicted: f64,
+) -> Result<Option<Fall>> {
+    // Simpson's rule on five points, and on three to tell whether it can be trusted.
+    let (first, [a, b, c, last]) = (dot(mean, step), slopes(rows, theta, step)?);
+    let fine = (first + 4.0 * a + 2.0 * b + 4.0 * c + last) / 12.0;
+    let coarse = (first + 4.0 * b + last) / 6.0;
+    let (share, ends_steeply) = (fine / predicted, last < 0.25 * first);
+    let falls = fine < 0.0 && share >= 0.25 && (fine - coarse).abs() <= -0.1 * fine;
+    Ok(falls.then_some(Fall {
+        share,
+        ends_steeply,
+    }))
+}
+
+/// Newton's whole step, if the loss falls along it.
+pub(super) fn whole(
+    rows: &Subset,
+    theta: &[f64],
+    mean: &[f64],
+    curvature: &Curvature,
+) -> Result<Option<Vec<f64>>> {
+    let (step, predicted) = (
+        curvature.newton_step(mean),
+        -0.5 * curvature.decrement(mean),
+    );
+    Ok(fall(rows, theta, mean, &step, predicted)?.map(|_| step))
+}
+
 /// Levenberg and Marquardt's step, in coordinates scaled by the gradients' sizes. A negative
 /// curvature counts by its absolute value, so that the step leads away from a saddle.
 pub(super) fn find(
@@ -92,19 +133,17 @@ pub(super) fn find(
             break;
         }
 
-        // Simpson's rule on five points, and on three to tell whether it can be trusted.
-        let (first, [a, b, c, last]) = (dot(mean, &step), slopes(rows, theta, &step)?);
-        let fine = (first + 4.0 * a + 2.0 * b + 4.0 * c + last) / 12.0;
-        let coarse = (first + 4.0 * b + last) / 6.0;
-        let share = fine / predicted;
-        if fine < 0.0 && share >= 0.25 && (fine - coarse).abs() <= -0.1 * fine {
+        if let Some(Fall {
+            share,
+            ends_steeply,
+        }) = fall(rows, theta, mean, &step, predicted)?
+        {
             let relief = match share {
                 0.99..1.01 => 100.0,
                 0.75.. => 10.0,
                 _ => 1.0,
             };
             *damping = Damping::NONE.0.max(*damping / relief);
-            let ends_steeply = last < 0.25 * first;
             return Ok(Some(Taken {
                 step,
                 undamped,

@@ -1,9 +1,12 @@
 //! Fits against answers in closed form. The Python package's tests try many more likelihoods.
 
+mod models;
 mod rows;
 #[cfg(feature = "save")]
 mod saving;
+mod searches;
 mod stream;
+mod undetermined;
 
 use std::convert::Infallible;
 
