@@ -66,13 +66,45 @@ impl<'a> Comparison<'a> {
         self.add_facts(&mut table, model);
         table.part("terms", "");
         for (column, view) in self.views() {
-            let hidden = self.hidden_terms(view.fit);
-            for term in view.shown_terms() {
-                if !hidden.contains(&term.name) {
-                    table.estimate(column, self.row(view, &term));
-                }
-            }
+            self.add_terms(&mut table, column, &view.shown_terms());
         }
+        self.add_further(&mut table, ("dispersion", ""), |view| {
+            view.dispersion.as_slice()
+        });
+        let margins = ("margins", "Average marginal effects");
+        self.add_further(&mut table, margins, |view| &view.margins);
+        self.add_controls(&mut table);
+        table.part("sample", "");
+        self.add_facts(&mut table, sample);
+        table.part("statistics", "");
+        self.add_facts(&mut table, statistics);
+        self.notes().into_iter().for_each(|note| table.note(note));
+        table
+    }
+
+    /// Adds a part for estimates other than the terms, which may share their names.
+    fn add_further(
+        &self,
+        table: &mut SideBySide,
+        (key, heading): (&str, &str),
+        terms_of: for<'v> fn(&'v View<'a>) -> &'v [Term],
+    ) {
+        table.part(key, heading);
+        for (column, view) in self.views() {
+            self.add_terms(table, column, terms_of(view));
+        }
+    }
+
+    fn add_terms(&self, table: &mut SideBySide, column: usize, terms: &[Term]) {
+        let view = &self.columns[column].1;
+        let hidden = self.hidden_terms(view.fit);
+        for term in terms.iter().filter(|it| !hidden.contains(&it.name)) {
+            table.estimate(column, self.row(view, term));
+        }
+    }
+
+    /// Says which fits have each term that is left out, and each absorbed factor.
+    fn add_controls(&self, table: &mut SideBySide) {
         table.part("controls", "");
         for term in &self.omitted {
             for (column, view) in self.views() {
@@ -83,10 +115,13 @@ impl<'a> Comparison<'a> {
                 );
             }
         }
-        table.part("fit", "");
-        self.add_facts(&mut table, sample);
-        self.notes().into_iter().for_each(|note| table.note(note));
-        table
+        let absorbed = |view: &View<'a>| view.fit.options().formula().absorbed();
+        for factor in self.views().flat_map(|(_, view)| absorbed(view)) {
+            for (column, view) in self.views() {
+                let is_absorbed = yes_or_no(absorbed(view).contains(factor));
+                table.fact(column, format!("Absorbed: {factor}"), is_absorbed);
+            }
+        }
     }
 
     fn views(&self) -> impl Iterator<Item = (usize, &View<'a>)> {
@@ -122,7 +157,7 @@ impl<'a> Comparison<'a> {
             let shown = view.ratio_name.map(|name| format!("Terms are {name}s. "));
             let source = match view.kind {
                 IntervalKind::Sandwich => "by the sandwich formula".into(),
-                _ => format!("from {} bootstrap replicas", view.fit.replica_count()),
+                _ => format!("from {} replicas", view.fit.replica_count()),
             };
             let shown = shown.unwrap_or_default();
             vec![format!(
@@ -136,8 +171,15 @@ impl<'a> Comparison<'a> {
             ));
         }
         notes.extend(self.shared_notes(|view| {
-            let baselines = facts::baselines(view.fit).into_iter();
-            baselines.map(|it| format!("Baseline: {it}.")).collect()
+            let baselines = view.baselines().into_iter();
+            let baselines =
+                baselines.map(|(factor, level)| format!("Baseline: {factor} = {level}."));
+            let filter = view.fit.options().filter();
+            let filter = filter.map(|it| format!("Only rows where {it}."));
+            let is_corrected = view.fit.absorbed().is_some_and(|it| it.is_bias_corrected());
+            let correction = "Terms are corrected for the bias that absorbed effects bring.";
+            let correction = is_corrected.then(|| correction.into());
+            baselines.chain(filter).chain(correction).collect()
         }));
         notes.extend(self.shared_notes(|view| {
             let warnings = view.warnings().into_iter().map(|warning| {
@@ -184,13 +226,33 @@ fn model(view: &View) -> Facts<3> {
     ]
 }
 
-fn sample(view: &View) -> Facts<4> {
+fn sample(view: &View) -> Facts<7> {
     let (fit, options) = (view.fit, view.fit.options());
     [
         ("Weights", options.weights().map(Cell::from)),
+        ("Frequency", options.frequency().map(Cell::from)),
         ("Clustered by", options.cluster().map(Cell::from)),
         ("Clusters", fit.clusters().map(|it| it.count.into())),
+        (
+            "Also clustered by",
+            options.second_cluster().map(Cell::from),
+        ),
+        (
+            "Those clusters",
+            fit.second_clusters().map(|it| it.count.into()),
+        ),
         ("Rows", Some(fit.rows_used().into())),
+    ]
+}
+
+fn statistics(view: &View) -> Facts<4> {
+    let [r_squared, log_likelihood, deviance, mean] = facts::statistics(view.fit)
+        .map(|(_, value)| value.map(|(value, shown)| Cell::number(value, shown)));
+    [
+        ("R²", r_squared),
+        ("Log-likelihood", log_likelihood),
+        ("Deviance", deviance),
+        ("Mean outcome", mean),
     ]
 }
 

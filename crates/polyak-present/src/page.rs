@@ -49,9 +49,11 @@ fn render(view: &View, origin: &Origin) -> String {
     let (model, formula) = title.split_once(": ").unwrap_or((&title, ""));
     let sections = [
         Some(table(view, origin)),
+        margins(view),
         origin.command.as_deref().map(command),
         plot(view),
-        Some(paths(view)),
+        // With absorbed effects, no estimate follows the rows as they come.
+        view.fit.absorbed().is_none().then(|| paths(view)),
         replicas(view),
     ];
     sections
@@ -70,11 +72,7 @@ fn table(view: &View, origin: &Origin) -> Section {
         );
     }
     let mut facts = facts::facts(view);
-    for (name, list) in [
-        ("Baselines", &facts::baselines(view.fit)),
-        ("Files", &origin.files),
-        ("Saved fits", &origin.states),
-    ] {
+    for (name, list) in [("Files", &origin.files), ("Saved fits", &origin.states)] {
         facts.extend((!list.is_empty()).then(|| (name, list.join(", "))));
     }
     facts.push(("Seed", view.fit.options().seed().to_string()));
@@ -85,6 +83,13 @@ fn table(view: &View, origin: &Origin) -> Section {
         .table(&text::coefficients(view).table())
         .facts(facts);
     text::answers(view).fold(section, |section, answer| section.table(&answer))
+}
+
+fn margins(view: &View) -> Option<Section> {
+    let summary = "The change in the fitted outcome for one more unit of a column, through all its \
+                   terms, or for a level in place of its baseline. Each is averaged over the rows.";
+    let section = Section::new("Marginal effects").id("margins");
+    Some(section.summary(summary).table(&text::margins(view)?))
 }
 
 fn plot(view: &View) -> Option<Section> {
@@ -121,7 +126,7 @@ fn paths(view: &View) -> Section {
 fn replicas(view: &View) -> Option<Section> {
     let bootstrap = view.fit.bootstrap().ok()?;
     let summary = format!(
-        "Each coefficient in the {} bootstrap replicas, with its estimate (solid) and its {} \
+        "Each coefficient in the {} replicas, with its estimate (solid) and its {} \
          interval (dashed). Their spread is the standard error. A shape far from a bell means \
          that few rows decide the term.",
         view.fit.replica_count(),

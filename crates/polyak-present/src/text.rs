@@ -23,7 +23,8 @@ impl View<'_> {
 fn whole(view: &View) -> CoefficientTable {
     let add = |table: CoefficientTable, (name, value)| table.fact(name, value);
     let table = facts(view).into_iter().fold(coefficients(view), add);
-    answers(view).fold(table, CoefficientTable::followed_by)
+    let further = margins(view).into_iter().chain(answers(view));
+    further.fold(table, CoefficientTable::followed_by)
 }
 
 pub(crate) fn coefficients(view: &View) -> CoefficientTable {
@@ -39,23 +40,34 @@ pub(crate) fn coefficients(view: &View) -> CoefficientTable {
         .shown_terms()
         .into_iter()
         .map(|term| row(&term, has_few_degrees).note(note(&term)));
-    rows.fold(table, CoefficientTable::term)
+    let dispersion = view.dispersion.iter().map(|term| {
+        let note = match (note(term), view.ratio_name) {
+            ("", Some(_)) => "not a ratio",
+            (note, _) => note,
+        };
+        row(term, has_few_degrees).note(note)
+    });
+    rows.chain(dispersion).fold(table, CoefficientTable::term)
+}
+
+pub(crate) fn margins(view: &View) -> Option<Table> {
+    further(view, "average marginal effect", &view.margins)
 }
 
 /// The tables of any expressions and tests.
 pub(crate) fn answers(view: &View) -> impl Iterator<Item = Table> {
-    let estimates = (!view.estimates.is_empty()).then(|| {
-        let table = CoefficientTable::new("", view.level);
-        let has_few_degrees = view.fit.has_few_degrees(view.kind);
-        view.estimates
-            .iter()
-            .map(|term| row(term, has_few_degrees))
-            .fold(table, CoefficientTable::term)
-            .table()
-    });
-    estimates
+    further(view, "term", &view.estimates)
         .into_iter()
         .chain((!view.tests.is_empty()).then(|| tests(view)))
+}
+
+fn further(view: &View, heading: &str, terms: &[Term]) -> Option<Table> {
+    (!terms.is_empty()).then(|| {
+        let table = CoefficientTable::new("", view.level).term_heading(heading);
+        let has_few_degrees = view.fit.has_few_degrees(view.kind);
+        let rows = terms.iter().map(|term| row(term, has_few_degrees));
+        rows.fold(table, CoefficientTable::term).table()
+    })
 }
 
 pub(crate) fn row(term: &Term, with_degrees: bool) -> Coefficient {

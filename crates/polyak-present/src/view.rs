@@ -15,6 +15,8 @@ pub struct View<'a> {
     /// What the exponentiated terms are called, if they were asked for.
     pub(crate) ratio_name: Option<&'static str>,
     pub(crate) terms: Vec<Term>,
+    pub(crate) dispersion: Option<Term>,
+    pub(crate) margins: Vec<Term>,
     pub(crate) estimates: Vec<Term>,
     pub(crate) tests: Vec<(String, JointTest)>,
 }
@@ -66,6 +68,8 @@ impl<'a> View<'a> {
             simultaneous: false,
             ratio_name: None,
             terms: fit.terms(),
+            dispersion: fit.dispersion(),
+            margins: fit.margins(),
             estimates: Vec::new(),
             tests: Vec::new(),
         }
@@ -85,6 +89,8 @@ impl<'a> View<'a> {
             level,
             kind,
             terms: fit.terms_at(level, kind)?,
+            dispersion: fit.dispersion_at(level, kind)?,
+            margins: fit.margins_at(level, kind)?,
             ..Self::new(fit, notation)
         })
     }
@@ -161,6 +167,28 @@ impl<'a> View<'a> {
     /// What the [shown terms'](Self::shown_terms) estimates are called.
     pub fn estimate_heading(&self) -> &'static str {
         self.ratio_name.unwrap_or("estimate")
+    }
+
+    /// The dispersion, which every format lists after the terms. It is never a ratio.
+    pub fn dispersion(&self) -> Option<&Term> {
+        self.dispersion.as_ref()
+    }
+
+    /// The average marginal effects.
+    ///
+    /// # Errors
+    /// If the fit was made without them.
+    pub fn margins(&self) -> Result<&[Term], Refusal> {
+        match self.fit.options().margins() {
+            true => Ok(&self.margins),
+            false => Err(Refusal(format!(
+                "this fit has no marginal effects, and they need its rows; fit it again with {}",
+                match self.notation {
+                    Notation::Flags => "--margins",
+                    Notation::Keywords => "`margins=True`",
+                }
+            ))),
+        }
     }
 
     /// The estimates that were added.

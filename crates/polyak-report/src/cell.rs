@@ -14,7 +14,12 @@ pub struct Cell(Content);
 #[derive(Clone, Debug, PartialEq)]
 enum Content {
     Text(String),
-    Number { value: f64, shown: Option<String> },
+    /// Text that spells a number, and so cannot be a formula.
+    Numeral(String),
+    Number {
+        value: f64,
+        shown: Option<String>,
+    },
     Count(u64),
     Mark(Mark),
     Missing,
@@ -27,6 +32,15 @@ impl Cell {
             value,
             shown: Some(shown),
         })
+    }
+
+    /// A cell of some input, as it was written. CSV leaves a negative number as it is, where other
+    /// text that starts with `-` gets an apostrophe.
+    pub fn copied(text: String) -> Self {
+        match text.parse().is_ok_and(f64::is_finite) && !text.starts_with('+') {
+            true => Self(Content::Numeral(text)),
+            false => text.into(),
+        }
     }
 
     pub(crate) fn is_number(&self) -> bool {
@@ -49,6 +63,7 @@ impl Cell {
     pub(crate) fn shown(&self) -> Cow<'_, str> {
         match &self.0 {
             Content::Text(text)
+            | Content::Numeral(text)
             | Content::Number {
                 shown: Some(text), ..
             } => text.into(),
@@ -77,7 +92,7 @@ impl Cell {
     fn csv(&self) -> Cow<'_, str> {
         match &self.0 {
             Content::Text(text) if could_be_formula(text) => format!("'{text}").into(),
-            Content::Text(text) => text.into(),
+            Content::Text(text) | Content::Numeral(text) => text.into(),
             Content::Number { value, .. } => format!("{value:?}").into(),
             Content::Count(count) => count.to_string().into(),
             Content::Mark(mark) => mark.word().into(),

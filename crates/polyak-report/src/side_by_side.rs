@@ -191,8 +191,14 @@ impl SideBySide {
             if with_gaps && index > 0 {
                 table.push([""]);
             }
+            // Only estimates line up at their points. A fact ends where its column's name does.
+            let has_estimates = part.rows.iter().any(Row::has_estimate);
+            let flush = |cell: Cell| match has_estimates {
+                true => cell,
+                false => cell.shown().into_owned().into(),
+            };
             let lines = part.lines(self.names.len());
-            lines.for_each(|line| table.push(line));
+            lines.for_each(|line| table.push(line.into_iter().map(flush)));
         }
         table
     }

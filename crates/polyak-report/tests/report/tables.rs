@@ -61,6 +61,14 @@ fn csv_disarms_formulas_and_keeps_numbers_whole() {
 }
 
 #[test]
+fn a_copied_cell_keeps_its_spelling_unless_it_could_be_a_formula() {
+    let mut bytes = Vec::new();
+    let cells = ["-0.50", "007", "-1+1", "+49", "-inf"].map(|it| Cell::copied(it.into()));
+    CsvWriter::new(&mut bytes).row(cells).unwrap();
+    assert_eq!(bytes, b"-0.50,007,'-1+1,'+49,'-inf\n");
+}
+
+#[test]
 fn a_closed_pipe_keeps_its_kind() {
     struct Closed;
     impl Write for Closed {

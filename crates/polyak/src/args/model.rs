@@ -7,7 +7,7 @@ use polyak_regress::{Family, Options, OptionsBuilder};
 
 use super::IntervalArgs;
 use super::values::{self, List};
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 
 const METHOD: &str = "Method";
 
@@ -15,12 +15,13 @@ const METHOD: &str = "Method";
 #[derive(Args)]
 #[command(next_help_heading = "Model")]
 pub(crate) struct ModelArgs {
-    /// The model as R writes it, such as 'log(y) ~ x + I(x^2) + factor(year) + a:b'
+    /// The model as R writes it, such as 'log(y) ~ x + I(x^2) + factor(year) + a:b'. The effects
+    /// of factors after a bar are absorbed, as in 'y ~ x | worker + firm^year'
     #[arg(long, required_unless_present = "resume")]
     formula: Option<String>,
 
-    /// The loss [default: linear]
-    #[arg(long, value_parser = values::choice(&Family::ALL))]
+    /// The kind of regression [default: linear]
+    #[arg(long, value_parser = values::Choice(Family::ALL))]
     family: Option<Family>,
 
     /// The quantile of --family quantile [default: 0.5]
@@ -31,9 +32,17 @@ pub(crate) struct ModelArgs {
     #[arg(long, value_name = "C")]
     threshold: Option<f64>,
 
-    /// Let rows that share this column's value be dependent
+    /// The power of the mean in the variance of --family tweedie [default: 1.5]
+    #[arg(long, value_name = "P")]
+    power: Option<f64>,
+
+    /// Use only the rows where this holds, such as 'age >= 18 & region != "north"'
+    #[arg(long = "where", value_name = "EXPR", allow_hyphen_values = true)]
+    filter: Option<String>,
+
+    /// Let rows that share this column's value, or those of a^b, be dependent; twice for two-way clusters
     #[arg(long, value_name = "COLUMN")]
-    cluster: Option<String>,
+    cluster: Vec<String>,
 
     /// The rows are a series in time order, and may depend on those before them
     #[arg(long)]
@@ -42,6 +51,18 @@ pub(crate) struct ModelArgs {
     /// Analytic weights: scaling them all changes nothing
     #[arg(long, value_name = "COLUMN")]
     weights: Option<String>,
+
+    /// The number of observations that each row stands for
+    #[arg(long, value_name = "COLUMN")]
+    frequency: Option<String>,
+
+    /// Also estimate each column's average effect on the outcome's own scale
+    #[arg(long)]
+    margins: bool,
+
+    /// The level that a factor's others are compared with; repeat for other columns
+    #[arg(long, value_name = "COLUMN=LEVEL", value_parser = values::baseline)]
+    baseline: Vec<(String, String)>,
 
     /// Declare a factor's levels, the baseline first; repeat for other columns
     #[arg(long, value_name = "COLUMN=LEVEL,...", value_parser = values::levels)]
@@ -80,6 +101,12 @@ impl ModelArgs {
         intervals: &IntervalArgs,
         saved: Option<&Options>,
     ) -> Result<Options> {
+        if self.cluster.len() > 2 {
+            return Err(Failure::Usage(format!(
+                "--cluster is given {} times, but errors are clustered in at most two ways",
+                self.cluster.len()
+            )));
+        }
         let formula = self.formula.as_deref();
         let builder = match saved {
             Some(saved) => saved.to_builder().given(formula, OptionsBuilder::formula),
@@ -89,9 +116,17 @@ impl ModelArgs {
             .given(self.family, OptionsBuilder::family)
             .given(self.tau, OptionsBuilder::tau)
             .given(self.threshold, OptionsBuilder::threshold)
-            .given(self.cluster.as_deref(), OptionsBuilder::cluster)
+            .given(self.power, OptionsBuilder::power)
+            .given(self.filter.as_deref(), OptionsBuilder::filter)
+            .given(self.cluster.first(), OptionsBuilder::cluster)
+            .given(self.cluster.get(1), OptionsBuilder::second_cluster)
             .given(self.dependent.then_some(true), OptionsBuilder::dependent)
             .given(self.weights.as_deref(), OptionsBuilder::weights)
+            .given(self.frequency.as_deref(), OptionsBuilder::frequency)
+            .given(self.margins.then_some(true), OptionsBuilder::margins)
+            .given(&self.baseline, |builder, (column, level)| {
+                builder.baseline(column, level)
+            })
             .given(&self.levels, |builder, (column, levels)| {
                 builder.levels(column, levels.0.clone())
             })

@@ -8,8 +8,8 @@ use polyak_regress::{Fit, IntervalKind, Notation, Options};
 
 use super::values;
 use crate::destination::Destination;
-use crate::failure::Result;
-use crate::output::Report;
+use crate::failure::{Failure, Result};
+use crate::output::{Layout, Printer, Report};
 
 #[derive(Args)]
 #[command(next_help_heading = "Intervals")]
@@ -19,7 +19,7 @@ pub(crate) struct IntervalArgs {
     pub(super) level: Option<f64>,
 
     /// The kind of interval [default: normal, basic under --plain, or the saved fit's]
-    #[arg(long, value_name = "KIND", value_parser = values::choice(&IntervalKind::ALL))]
+    #[arg(long, value_name = "KIND", value_parser = values::Choice(IntervalKind::ALL))]
     pub(super) interval: Option<IntervalKind>,
 }
 
@@ -46,6 +46,14 @@ pub(crate) struct OutputArgs {
     #[arg(long, help_heading = "Output")]
     ratios: bool,
 
+    /// Give csv rows for R², the log-likelihood and the like, which the other formats always have
+    #[arg(long, help_heading = "Output")]
+    statistics: bool,
+
+    /// Also write the absorbed effects, one level on each line
+    #[arg(long, value_name = "FILE.csv", help_heading = "Output")]
+    effects: Option<PathBuf>,
+
     /// Also write the table and its figures to one self-contained page
     #[arg(long, value_name = "FILE.html", help_heading = "Output")]
     report: Option<PathBuf>,
@@ -64,6 +72,13 @@ impl OutputArgs {
         if self.ratios {
             ratio_name(options.family(), Notation::Flags)?;
         }
+        if self.effects.is_some() && options.formula().absorbed().is_empty() {
+            return Err(Failure::Usage(format!(
+                "--effects writes those of the factors after a bar, as in 'y ~ x | firm', but the \
+                 formula is '{}'",
+                options.formula()
+            )));
+        }
         Ok(())
     }
 
@@ -77,15 +92,26 @@ impl OutputArgs {
         Ok(view)
     }
 
-    /// The report on these `files` and `states`. It must be none of them, nor the state to `save`.
-    pub(crate) fn report(
+    /// What delivers a fit of these `files` and `states`. The files that it is to write must be
+    /// none of them, nor the state to `save`.
+    pub(crate) fn printer(
         &self,
         files: &[PathBuf],
         states: &[PathBuf],
         save: Option<&PathBuf>,
-    ) -> Result<Option<Report>> {
+    ) -> Result<Printer> {
         let others = files.iter().chain(states).chain(save);
-        let destination = Destination::check("--report", self.report.as_deref(), others)?;
-        Ok(destination.map(|it| Report::new(it, files, states)))
+        let report = Destination::check("--report", self.report.as_deref(), others.clone())?;
+        let others = others.chain(&self.report);
+        let layout = Layout {
+            format: self.format,
+            is_series: false,
+            with_statistics: self.statistics,
+        };
+        Ok(Printer::new(
+            layout,
+            report.map(|it| Report::new(it, files, states)),
+            Destination::check("--effects", self.effects.as_deref(), others)?,
+        ))
     }
 }

@@ -1,9 +1,11 @@
 //! Parsers for the values of flags. Ranges are the library's to check.
 
+use std::ffi::OsStr;
 use std::fmt::Display;
 use std::str::FromStr;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use clap::{Arg, Command};
 
 /// Names between commas. As in CSV, one that holds a comma stands in double quotes.
 #[derive(Clone)]
@@ -13,31 +15,94 @@ impl FromStr for List {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let mut reader = csv::ReaderBuilder::new()
-            .has_headers(false)
-            .flexible(true)
-            .from_reader(text.as_bytes());
-        let records: Vec<_> = reader
-            .records()
-            .collect::<Result<_, _>>()
-            .map_err(|error| error.to_string())?;
-        let names = records
-            .iter()
-            .flatten()
-            .map(str::trim)
-            .filter(|name| !name.is_empty());
-        Ok(Self(names.map(String::from).collect()))
+        Ok(Self(names(fields(text)?)))
     }
 }
 
-/// One of the library's choices, listed in the help and offered by completion.
-pub(crate) fn choice<T>(all: &[T]) -> impl TypedValueParser<Value = T> + use<T>
+/// A list of terms, in which a comma between brackets is part of a name, as in `poly(x, 2)`.
+#[derive(Clone)]
+pub(crate) struct Terms(pub(crate) Vec<String>);
+
+impl FromStr for Terms {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let is_open = |name: &str| name.matches('(').count() > name.matches(')').count();
+        let (fields, mut terms) = (fields(text)?, Vec::new());
+        let mut rest = &fields[..];
+        while !rest.is_empty() {
+            let closed = (1..=rest.len()).find(|&count| !is_open(&rest[..count].concat()));
+            let (parts, later) = rest.split_at(closed.unwrap_or(1));
+            terms.push(parts.join(","));
+            rest = later;
+        }
+        Ok(Self(names(terms)))
+    }
+}
+
+fn fields(text: &str) -> Result<Vec<String>, String> {
+    let mut reader = csv::ReaderBuilder::new()
+        .has_headers(false)
+        .flexible(true)
+        .from_reader(text.as_bytes());
+    let records: Vec<_> = reader
+        .records()
+        .collect::<Result<_, _>>()
+        .map_err(|error| error.to_string())?;
+    Ok(records.iter().flatten().map(String::from).collect())
+}
+
+fn names(fields: Vec<String>) -> Vec<String> {
+    let names = fields.iter().map(|field| field.trim());
+    names
+        .filter(|name| !name.is_empty())
+        .map(String::from)
+        .collect()
+}
+
+/// One of the library's choices, which the help lists and completion offers. Any other name that
+/// the library has for one is read too.
+#[derive(Clone)]
+pub(crate) struct Choice<T: 'static>(pub(crate) &'static [T]);
+
+impl<T: Display> Choice<T> {
+    fn names(&self) -> impl Iterator<Item = &'static str> {
+        self.0.iter().map(|choice| &*choice.to_string().leak())
+    }
+}
+
+impl<T> TypedValueParser for Choice<T>
 where
-    T: Display + FromStr + Clone + Send + Sync + 'static,
+    T: Display + FromStr + Clone + Send + Sync,
     T::Err: std::error::Error + Send + Sync,
 {
-    let names = all.iter().map(|choice| &*choice.to_string().leak());
-    PossibleValuesParser::new(names).try_map(|name| name.parse::<T>())
+    type Value = T;
+
+    fn parse_ref(
+        &self,
+        command: &Command,
+        flag: Option<&Arg>,
+        name: &OsStr,
+    ) -> clap::error::Result<T> {
+        name.to_string_lossy().parse().or_else(|_| {
+            // clap's own refusal suggests the nearest name.
+            let listed = PossibleValuesParser::new(self.names());
+            listed
+                .try_map(|it| it.parse::<T>())
+                .parse_ref(command, flag, name)
+        })
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
+        Some(Box::new(self.names().map(PossibleValue::new)))
+    }
+}
+
+pub(crate) fn baseline(text: &str) -> Result<(String, String), &'static str> {
+    let (column, level) = text
+        .split_once('=')
+        .ok_or("expected a column and one of its levels, such as size=M")?;
+    Ok((column.trim().to_owned(), level.trim().to_owned()))
 }
 
 pub(crate) fn levels(text: &str) -> Result<(String, List), String> {

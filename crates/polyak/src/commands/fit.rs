@@ -26,6 +26,8 @@ Examples:
   polyak fit 2024.parquet 2025.parquet --formula 'late ~ .' --family logistic --ratios
   polyak fit claims.csv.gz --formula 'claims ~ plan + offset(log(years))' --family poisson \\
       --cluster household --report claims.html
+  polyak fit test.csv --formula 'bought ~ arm * age' --family logistic --baseline arm=old --margins
+  polyak fit panel.csv --formula 'sales ~ treated | store + week' --cluster store --effects fe.csv
   sensor | polyak fit - --stream --formula 'y ~ x' --every 100000 --save sensor.state
   polyak fit tuesday.csv --resume week.state --save week.state";
 
@@ -76,9 +78,10 @@ impl FitArgs {
         let source = self.input.source(&self.files)?;
         let source = self.model.temp_dir.iter().fold(source, Source::temp_dir);
         let state = Destination::check("--save", self.save.as_deref(), &self.files)?;
-        let report = self
+        let printer = self
             .output
-            .report(&self.files, self.resume.as_slice(), self.save.as_ref())?;
+            .printer(&self.files, self.resume.as_slice(), self.save.as_ref())?
+            .series(self.every.is_some());
         let is_stream = self.stream || self.resume.is_some();
         let _turn = state
             .as_ref()
@@ -90,7 +93,6 @@ impl FitArgs {
             .model
             .options(&self.output.intervals, saved.as_ref().map(Stream::options))?;
         self.output.check(&options)?;
-        let printer = Printer::new(self.output.format, report, self.every.is_some());
         // Only a state needs to know its files.
         let knows_files = is_stream && (state.is_some() || saved.is_some());
         if !knows_files {

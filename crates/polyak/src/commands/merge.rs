@@ -8,7 +8,6 @@ use polyak_regress::{Fit, merge};
 use crate::args::OutputArgs;
 use crate::destination::Destination;
 use crate::failure::Result;
-use crate::output::Printer;
 
 const EXAMPLES: &str = "\
 Example:
@@ -35,7 +34,7 @@ pub(crate) struct MergeArgs {
 impl MergeArgs {
     pub(crate) fn run(self) -> Result<()> {
         let state = Destination::check("--save", self.save.as_deref(), &self.shards)?;
-        let report = self.output.report(&[], &self.shards, self.save.as_ref())?;
+        let printer = self.output.printer(&[], &self.shards, self.save.as_ref())?;
         let shards = self
             .shards
             .iter()
@@ -43,6 +42,6 @@ impl MergeArgs {
         let fit = merge(&shards.collect::<Result<Vec<_>>>()?)?;
         let view = self.output.view(&fit)?;
         let saved = state.map_or(Ok(()), |state| fit.save(state.path()));
-        Printer::new(self.output.format, report, false).finish(&view, saved)
+        printer.finish(&view, saved)
     }
 }

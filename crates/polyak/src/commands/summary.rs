@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use clap::Args;
 use polyak_regress::Fit;
 
-use crate::args::values::List;
+use crate::args::values::Terms;
 use crate::args::{Format, OutputArgs};
 use crate::failure::{Failure, Result};
-use crate::output::{self, Printer};
+use crate::output;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -18,13 +18,16 @@ Examples:
   polyak summary wages.state --covariance > covariance.csv";
 
 const QUESTIONS: &str = "Questions";
-const TABLE_FLAGS: [&str; 7] = [
+const TABLE_FLAGS: [&str; 10] = [
     "estimate",
     "test",
     "simultaneous",
     "level",
     "interval",
     "ratios",
+    "margins",
+    "statistics",
+    "effects",
     "report",
 ];
 
@@ -41,11 +44,15 @@ pub(crate) struct SummaryArgs {
 
     /// Test that these terms, or all levels of these factors, are zero; may be repeated
     #[arg(long, value_name = "TERM,...", help_heading = QUESTIONS)]
-    test: Vec<List>,
+    test: Vec<Terms>,
 
     /// Widen the terms' intervals so that all hold together, and adjust their p-values
     #[arg(long, conflicts_with = "interval", help_heading = QUESTIONS)]
     simultaneous: bool,
+
+    /// Insist on the marginal effects, which a fit made with --margins always shows
+    #[arg(long, help_heading = QUESTIONS)]
+    margins: bool,
 
     /// Print the coefficients' covariance matrix as CSV, in place of the table
     #[arg(long, conflicts_with_all = TABLE_FLAGS, help_heading = QUESTIONS)]
@@ -67,9 +74,9 @@ impl SummaryArgs {
                 "--covariance and --replicas print CSV, not JSON".into(),
             ));
         }
-        let report = self
+        let printer = self
             .output
-            .report(&[], std::slice::from_ref(&self.state), None)?;
+            .printer(&[], std::slice::from_ref(&self.state), None)?;
         let fit = Fit::load(&self.state)?;
         if self.covariance {
             return output::print_covariance(&fit);
@@ -78,15 +85,18 @@ impl SummaryArgs {
             return output::print_replicas(&fit);
         }
         let mut view = self.output.view(&fit)?;
+        if self.margins {
+            view.margins()?;
+        }
         if self.simultaneous {
             view.make_simultaneous()?;
         }
         for expression in &self.estimate {
             view.add_estimate(expression)?;
         }
-        for List(terms) in &self.test {
+        for Terms(terms) in &self.test {
             view.add_test(terms)?;
         }
-        Printer::new(self.output.format, report, false).finish(&view, Ok(()))
+        printer.finish(&view, Ok(()))
     }
 }

@@ -8,7 +8,7 @@ use clap::{Args, ValueEnum};
 use polyak_present::{Comparison, View};
 use polyak_regress::{Fit, Notation};
 
-use crate::args::values::List;
+use crate::args::values::{List, Terms};
 use crate::console;
 use crate::failure::{Failure, Result};
 
@@ -37,7 +37,7 @@ pub(crate) struct TableArgs {
 
     /// Leave out the rows of these terms or factors, and say only which fits have them
     #[arg(long, value_name = "TERM,...")]
-    omit: Vec<List>,
+    omit: Vec<Terms>,
 
     /// Mark p-values under 0.05, 0.01 and 0.001
     #[arg(long)]
@@ -71,7 +71,7 @@ impl TableArgs {
             columns.push((name, view));
         }
         let comparison = Comparison::new(columns).stars(self.stars);
-        let mut omitted = self.omit.iter().flat_map(|List(terms)| terms);
+        let mut omitted = self.omit.iter().flat_map(|Terms(terms)| terms);
         let table = omitted.try_fold(comparison, Comparison::omit)?.table();
         let printed = console::print(|out| match self.format {
             Format::Table => write!(out, "{}", table.to_text()),

@@ -6,19 +6,22 @@ use polyak_present::View;
 use polyak_regress::{Fit, JointTest, Term};
 use polyak_report::{Cell, CsvWriter};
 
+use super::Layout;
 use crate::console;
 use crate::failure::Result;
 
+const TERM_VALUES: usize = 5;
 const TEST_COLUMNS: [&str; 3] = [
     "statistic",
     "degrees_of_freedom",
     "denominator_degrees_of_freedom",
 ];
 
-/// One line for each term, expression and test. In a series, each line starts with its row count.
+/// One line for each term, and for whatever was asked for besides. In a series, each line starts
+/// with its row count.
 pub(super) fn write(
     view: &View,
-    is_series: bool,
+    layout: Layout,
     with_header: bool,
     out: &mut dyn Write,
 ) -> io::Result<()> {
@@ -28,35 +31,48 @@ pub(super) fn write(
     } else {
         &TEST_COLUMNS
     };
+    // A margin has the name of a term, and a statistic may.
+    let names_parts = view.margins().is_ok() || layout.with_statistics;
     if with_header {
         tell_event(view.fit());
         let estimate = view.estimate_heading().replace(' ', "_");
         let columns = ["name", &estimate, "std_error", "lower", "upper", "p_value"];
         csv.row(
-            is_series
-                .then_some("rows_used")
-                .into_iter()
+            (layout.is_series.then_some("rows_used").into_iter())
                 .chain(columns)
-                .chain(test_columns.iter().copied()),
+                .chain(test_columns.iter().copied())
+                .chain(names_parts.then_some("part")),
         )?;
     }
-    let terms = view.shown_terms();
-    let terms = terms
-        .iter()
-        .chain(view.estimates())
-        .map(|term| (&term.name, term_values(term, test_columns.len())));
-    for (name, values) in terms.chain(
-        view.tests()
-            .iter()
-            .map(|(name, test)| (name, test_values(test))),
-    ) {
-        let rows_used = is_series.then(|| Cell::from(view.fit().rows_used()));
-        csv.row(
-            rows_used
-                .into_iter()
-                .chain([name.as_str().into()])
-                .chain(values),
-        )?;
+    let mut line = |part: &str, name: &str, mut values: Vec<Cell>| {
+        values.resize(TERM_VALUES + test_columns.len(), None.into());
+        let rows_used = layout.is_series.then(|| view.fit().rows_used().into());
+        let cells = rows_used.into_iter().chain([name.into()]).chain(values);
+        csv.row(cells.chain(names_parts.then(|| Cell::from(part))))
+    };
+    for (part, terms) in [
+        ("term", &view.shown_terms()[..]),
+        ("dispersion", view.dispersion().cloned().as_slice()),
+        ("margin", view.margins().unwrap_or_default()),
+        ("estimate", view.estimates()),
+    ] {
+        for term in terms {
+            line(part, &term.name, term_values(term).map(Cell::from).into())?;
+        }
+    }
+    for (name, test) in view.tests() {
+        line("test", name, test_values(test))?;
+    }
+    if layout.with_statistics {
+        let statistics = view.fit().statistics();
+        for (name, value) in [
+            ("r_squared", statistics.r_squared),
+            ("log_likelihood", statistics.log_likelihood),
+            ("deviance", statistics.deviance),
+            ("outcome_mean", statistics.outcome_mean),
+        ] {
+            line("statistic", name, vec![value.into()])?;
+        }
     }
     csv.flush()
 }
@@ -72,19 +88,14 @@ fn tell_event(fit: &Fit) {
     }
 }
 
-fn term_values(term: &Term, blanks: usize) -> Vec<Cell> {
-    let values = [
+fn term_values(term: &Term) -> [Option<f64>; TERM_VALUES] {
+    [
         term.estimate,
         term.std_error,
         term.lower,
         term.upper,
         term.p_value,
-    ];
-    values
-        .into_iter()
-        .chain(vec![None; blanks])
-        .map(Cell::from)
-        .collect()
+    ]
 }
 
 fn test_values(test: &JointTest) -> Vec<Cell> {

@@ -1,32 +1,50 @@
-//! Sending results to standard output, standard error and the report.
+//! Sending results to standard output, standard error and files.
 
 use polyak_present::View;
 use polyak_regress::WarningCode;
 
-use super::{Report, csv, json};
+use super::{Report, csv, effects, json};
 use crate::args::Format;
 use crate::console;
+use crate::destination::Destination;
 use crate::failure::{Result, Saved};
 
-pub(crate) struct Printer {
-    format: Format,
-    report: Option<Report>,
+#[derive(Clone, Copy)]
+pub(crate) struct Layout {
+    pub(crate) format: Format,
     /// Results come one after another, under `--every`.
-    is_series: bool,
+    pub(crate) is_series: bool,
+    /// CSV has rows for the fit of the model.
+    pub(crate) with_statistics: bool,
+}
+
+pub(crate) struct Printer {
+    layout: Layout,
+    report: Option<Report>,
+    effects: Option<Destination>,
     /// The rows used and dropped by the result printed last.
     printed: Option<(u64, u64)>,
     warned: Vec<(WarningCode, Vec<String>)>,
 }
 
 impl Printer {
-    pub(crate) fn new(format: Format, report: Option<Report>, is_series: bool) -> Self {
+    pub(crate) fn new(
+        layout: Layout,
+        report: Option<Report>,
+        effects: Option<Destination>,
+    ) -> Self {
         Self {
-            format,
+            layout,
             report,
-            is_series,
+            effects,
             printed: None,
             warned: Vec::new(),
         }
+    }
+
+    pub(crate) fn series(mut self, is_series: bool) -> Self {
+        self.layout.is_series = is_series;
+        self
     }
 
     /// Prints a result, unless it is the one printed last, and then the warnings that are new.
@@ -36,15 +54,15 @@ impl Printer {
         if earlier == Some(rows) {
             return Ok(());
         }
-        let printed = console::print(|out| match self.format {
+        let printed = console::print(|out| match self.layout.format {
             Format::Table => write!(
                 out,
                 "{}{}",
                 if earlier.is_some() { "\n" } else { "" },
                 view.to_text()
             ),
-            Format::Json => json::write(view, self.is_series, out),
-            Format::Csv => csv::write(view, self.is_series, earlier.is_none(), out),
+            Format::Json => json::write(view, self.layout.is_series, out),
+            Format::Csv => csv::write(view, self.layout, earlier.is_none(), out),
         });
         for warning in view.fit().warnings() {
             // A series repeats a finding with new numbers, while each notice has words of its own.
@@ -60,15 +78,17 @@ impl Printer {
         printed
     }
 
-    /// Delivers the last result. Each of the state, the report and the table is tried even if
+    /// Delivers the last result. Each of the state, the other files and the table is tried even if
     /// another fails, so that a full disk or a closed pipe loses as little as it can.
     pub(crate) fn finish(mut self, view: &View, saved: Saved) -> Result<()> {
         let reported = self
             .report
             .as_ref()
             .map_or(Ok(()), |report| report.write(view));
+        let effects = self.effects.as_ref();
+        let written = effects.map_or(Ok(()), |file| effects::write(view.fit(), file));
         let printed = self.print(view);
         saved?;
-        reported.and(printed)
+        reported.and(written).and(printed)
     }
 }

@@ -5,8 +5,11 @@ use crate::support::{Folder, MODEL, csv, rows};
 #[test]
 fn bad_usage_exits_with_2_before_any_file_is_opened() {
     let folder = Folder::with_rows(0);
-    let cases: [(&str, &[&str]); 19] = [
-        ("--family probit", &["probit", "logistic"]),
+    let cases: [(&str, &[&str]); 22] = [
+        ("--family poison", &["poison", "logistic", "similar"]),
+        ("--power 1.5", &["power", "tweedie"]),
+        ("--where 'x >'", &["x >"]),
+        ("--baseline g", &["--baseline", "size=M"]),
         ("--level 95", &["level", "95"]),
         ("--level -0.5", &["level", "-0.5"]),
         ("--level NaN", &["level", "NaN"]),
@@ -18,7 +21,7 @@ fn bad_usage_exits_with_2_before_any_file_is_opened() {
         ("--memory lots", &["--memory", "512M"]),
         ("--plain 1,2", &["--plain", "three"]),
         ("--plain -1,2,0.75", &["-1"]),
-        ("--interval sandwich --cluster g", &["sandwich", "cluster"]),
+        ("--cluster g --cluster b --cluster x", &["--cluster", "two"]),
         ("--ratios", &["--ratios", "linear"]),
         ("--every 10", &["--stream"]),
         ("--stream --save-every 1", &["--save"]),

@@ -1,7 +1,9 @@
 //! Runs the real executable, as a user would.
 
+mod analysis;
 mod contract;
 mod daily;
+mod effects;
 mod errors;
 mod files;
 #[cfg(unix)]

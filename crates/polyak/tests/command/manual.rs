@@ -87,6 +87,10 @@ fn same_output(printed: &[String], got: &[&str]) -> bool {
 /// Checks one page, and returns how many commands it ran.
 fn check(page: &Path) -> usize {
     let folder = Folder::with_randhie();
+    for name in ["checkout", "policies", "stores"] {
+        let file = format!("tests/data/{name}.csv");
+        fs::copy(repository().join(&file), folder.path(&file)).unwrap();
+    }
     let path = format!(
         "{}:{}",
         Path::new(POLYAK).parent().unwrap().display(),
