@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use numpy::PyArray1;
+use numpy::{IntoPyArray, PyArray1};
 use polyak_engine::save::publish_atomically;
 use polyak_present::{Origin, View};
 use polyak_regress::{IntervalKind, Notation, Term, TestKind};
@@ -13,6 +13,7 @@ use crate::error::{Exception, Result};
 use crate::input::Input;
 use crate::job;
 use crate::options::Options;
+use crate::prediction::{Columns, Gathered};
 
 #[pyclass(frozen, module = "polyak._polyak")]
 pub(crate) struct Fit(pub(crate) polyak_regress::Fit);
@@ -32,7 +33,7 @@ pub(crate) fn merge(py: Python, fits: Vec<PyRef<Fit>>) -> Result<Fit> {
     Ok(Fit(job::run(py, |_| polyak_regress::merge(&shards))??))
 }
 
-/// The fields of `polyak._result._Intervals`: how to make intervals, where not as the fit did.
+/// The fields of `polyak._options.Intervals`: how to make intervals, where not as the fit did.
 #[derive(FromPyObject)]
 pub(crate) struct Intervals {
     level: Option<f64>,
@@ -52,6 +53,17 @@ fn numbers(term: &Term) -> Numbers {
         term.p_value,
     ]
 }
+
+fn named(term: &Term) -> (String, Numbers) {
+    (term.name.clone(), numbers(term))
+}
+
+type Absorbed<'a> = (Vec<(&'a str, usize)>, u64, u64, bool);
+type Effects<'py> = (
+    Vec<String>,
+    Bound<'py, PyArray1<f64>>,
+    Bound<'py, PyArray1<i64>>,
+);
 
 #[pymethods]
 impl Fit {
@@ -104,6 +116,11 @@ impl Fit {
     }
 
     #[getter]
+    fn rows_filtered(&self) -> u64 {
+        self.0.rows_filtered()
+    }
+
+    #[getter]
     fn gap(&self) -> Option<f64> {
         self.0.gap()
     }
@@ -117,13 +134,60 @@ impl Fit {
             .collect()
     }
 
-    fn terms(&self, intervals: Intervals) -> Result<Vec<Numbers>> {
-        Ok(self
-            .view(&intervals, false)?
+    /// R², the log-likelihood, the deviance and the outcome's mean.
+    #[getter]
+    fn statistics(&self) -> [Option<f64>; 4] {
+        let it = self.0.statistics();
+        [
+            it.r_squared,
+            it.log_likelihood,
+            it.deviance,
+            it.outcome_mean,
+        ]
+    }
+
+    /// Each factor with its levels in use, the singletons, the rows without variation, and whether
+    /// the bias is corrected.
+    #[getter]
+    fn absorbed(&self) -> Option<Absorbed<'_>> {
+        let it = self.0.absorbed()?;
+        let factors = it.factors().iter().map(|it| (it.name(), it.levels_used()));
+        Some((
+            factors.collect(),
+            it.singletons(),
+            it.without_variation(),
+            it.is_bias_corrected(),
+        ))
+    }
+
+    /// The absorbed factors' levels, one factor after another, with their effects and components.
+    fn effects<'py>(&self, py: Python<'py>) -> Effects<'py> {
+        let factors = self.0.absorbed().into_iter().flat_map(|it| it.factors());
+        let (levels, effects, components): (_, Vec<_>, Vec<_>) = factors
+            .flat_map(|factor| factor.effects())
+            .map(|it| (it.level, it.estimate, i64::from(it.component)))
+            .collect();
+        (
+            levels,
+            effects.into_pyarray(py),
+            components.into_pyarray(py),
+        )
+    }
+
+    /// The terms, and then any dispersion.
+    fn terms(&self, intervals: Intervals) -> Result<Vec<(String, Numbers)>> {
+        let view = self.view(&intervals, false)?;
+        Ok(view
             .terms()
             .iter()
-            .map(numbers)
+            .chain(view.dispersion())
+            .map(named)
             .collect())
+    }
+
+    fn margins(&self, intervals: Intervals) -> Result<Vec<(String, Numbers)>> {
+        let view = self.view(&intervals, false)?;
+        Ok(view.margins()?.iter().map(named).collect())
     }
 
     fn degrees_of_freedom(&self) -> Vec<Option<f64>> {
@@ -190,30 +254,27 @@ impl Fit {
         ))
     }
 
-    /// Each row's estimate, standard error and interval; how many rows have a problem; the first.
     fn predict<'py>(
         &self,
         py: Python<'py>,
         input: Input,
         intervals: Intervals,
-    ) -> Result<(Matrix<'py>, usize, Option<String>)> {
+        residuals: bool,
+        keep: Vec<String>,
+    ) -> Result<Columns<'py>> {
         let (level, kind) = self.resolve(&intervals)?;
-        let (mut values, mut problems, mut first) = (Vec::new(), 0, None);
+        let mut rows = Gathered::keeping(keep.len());
         input.read(|source, stop| {
-            let batches = self.0.predict(source, level, kind)?;
+            let mut batches = self.0.predict(source, level, kind)?.carrying(keep);
+            if residuals {
+                batches = batches.with_residuals();
+            }
             for batch in batches.take_while(|_| stop.flow().is_continue()) {
-                for row in batch? {
-                    let numbers = [row.estimate, row.std_error, row.lower, row.upper];
-                    values.extend(numbers.map(|number| number.unwrap_or(f64::NAN)));
-                    problems += usize::from(row.problem.is_some());
-                    first = first.take().or(row.problem);
-                }
+                batch?.into_iter().for_each(|row| rows.push(row));
             }
             Ok(())
         })?;
-        let shape = [values.len() / 4, 4];
-        let values = numpy::PyArrayMethods::reshape(&PyArray1::from_vec(py, values), shape)?;
-        Ok((values, problems, first))
+        Ok(rows.into_columns(py)?)
     }
 }
 

@@ -20,6 +20,14 @@ pub(crate) trait Argument: for<'py> FromPyObjectOwned<'py> {
 #[derive(FromPyObject)]
 pub(crate) struct Column(pub(crate) String);
 
+/// One column of clusters, or the two of two-way clusters.
+#[derive(FromPyObject)]
+pub(crate) enum Clusters {
+    One(String),
+    Listed([String; 1]),
+    Two([String; 2]),
+}
+
 macro_rules! arguments {
     ($($type:ty => $allowed:literal,)*) => {
         $(impl Argument for $type { const ALLOWED: &str = $allowed; })*
@@ -34,9 +42,11 @@ arguments! {
     bool => "True or False",
     String => "a string",
     Column => "the name of a column",
+    Clusters => "the name of a column, or a list of two",
     PathBuf => "a path",
     Vec<String> => "a list of strings",
     Vec<(String, Vec<String>)> => "a mapping from columns to their levels",
+    Vec<(String, String)> => "a mapping from columns to their baselines",
 }
 
 pub(crate) fn argument<T: Argument>(name: &str, value: &Bound<PyAny>) -> PyResult<T> {

@@ -15,6 +15,7 @@ mod options;
 mod oracle;
 mod partition;
 mod pool;
+mod prediction;
 mod saddle;
 mod sgd;
 mod stream;
@@ -30,8 +31,8 @@ mod _polyak {
     #[pymodule_export]
     use crate::{
         fit::{Fit, fit, merge},
-        options::Options,
-        partition::{Driver, combine_summaries, run_partition},
+        options::{Options, families},
+        partition::{Driver, combine_summaries, run_partition, stash_partition},
         stream::Stream,
         table::table,
     };

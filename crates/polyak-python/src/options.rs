@@ -1,12 +1,17 @@
 //! The settings of a regression.
 
-use polyak_regress::OptionsBuilder as Builder;
+use polyak_regress::{Family, OptionsBuilder as Builder};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::error::Result;
-use crate::keywords::{Column, Keywords, argument};
+use crate::keywords::{Clusters, Column, Keywords, argument};
 use crate::pool;
+
+#[pyfunction]
+pub(crate) fn families() -> Vec<&'static str> {
+    Family::ALL.iter().map(|family| family.as_str()).collect()
+}
 
 #[pyclass(frozen, module = "polyak._polyak")]
 pub(crate) struct Options(pub(crate) polyak_regress::Options);
@@ -55,9 +60,20 @@ impl Options {
         for (column, levels) in levels.unwrap_or_default() {
             it = it.levels(column, levels);
         }
+        let baselines: Option<Vec<(String, String)>> = given.get("baseline")?;
+        for (column, level) in baselines.unwrap_or_default() {
+            it = it.baseline(column, level);
+        }
         it = given.apply(it, "tau", Builder::tau)?;
         it = given.apply(it, "threshold", Builder::threshold)?;
-        it = given.apply(it, "cluster", |it, Column(name)| it.cluster(name))?;
+        it = given.apply(it, "power", Builder::power)?;
+        it = given.apply::<_, String>(it, "where", Builder::filter)?;
+        it = given.apply(it, "cluster", |it, clusters| match clusters {
+            Clusters::One(name) | Clusters::Listed([name]) => it.cluster(name),
+            Clusters::Two([first, second]) => it.cluster(first).second_cluster(second),
+        })?;
+        it = given.apply(it, "frequency", |it, Column(name)| it.frequency(name))?;
+        it = given.apply(it, "margins", Builder::margins)?;
         it = given.apply(it, "weights", |it, Column(name)| it.weights(name))?;
         it = given.apply(it, "dependent", Builder::dependent)?;
         it = given.apply(it, "replicas", Builder::replicas)?;

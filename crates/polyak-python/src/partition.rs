@@ -7,6 +7,7 @@ use pyo3::pybacked::PyBackedBytes;
 use crate::error::Result;
 use crate::fit::Fit;
 use crate::input::Input;
+use crate::job;
 use crate::options::Options;
 
 #[pyclass(module = "polyak._polyak")]
@@ -34,8 +35,20 @@ impl Driver {
 }
 
 #[pyfunction]
-pub(crate) fn run_partition(task: &[u8], index: usize, input: Input) -> Result<Vec<u8>> {
-    input.read(|source, _| partition::run(task, index, source))
+pub(crate) fn stash_partition(task: &[u8], input: Input) -> Result<Vec<u8>> {
+    input.read(|source, _| partition::stash(task, source))
+}
+
+#[pyfunction]
+pub(crate) fn run_partition(
+    py: Python,
+    task: &[u8],
+    index: usize,
+    stash: &[u8],
+) -> Result<Vec<u8>> {
+    Ok(job::run(py, |_| {
+        partition::run_stashed(task, index, stash)
+    })??)
 }
 
 #[pyfunction]

@@ -47,6 +47,7 @@ impl Stream {
 
     /// Takes all the rows or none. With `once`, it gives the files that the stream had met.
     fn update(&mut self, py: Python, input: Input, once: bool) -> Result<Vec<PathBuf>> {
+        // Rows go to a copy, which costs less than converting a frame of one row does.
         let (mut stream, mut repeats) = (self.0.clone(), Vec::new());
         let files = if once { input.files()? } else { Vec::new() };
         if files.is_empty() {

@@ -2,9 +2,11 @@
 
 import logging
 import os
+import pickle
 import signal
 import subprocess
 import sys
+import tracemalloc
 
 import dask.dataframe as dd
 import numpy as np
@@ -14,6 +16,7 @@ from dask import delayed
 from distributed import Client, LocalCluster
 
 import polyak
+from polyak._stash import Place, Stash
 from support import RANDHIE, VISITS, assert_near, assert_same, exact_fit, simulate
 
 
@@ -107,29 +110,89 @@ def test_errors_and_warnings_reach_the_caller(frame):
         polyak.dask.fit("y ~ x", frame)
 
 
-def test_killing_a_worker_in_mid_fit_changes_nothing(rows, tmp_path):
-    def load(partition, index, fatal_reading):
+class InMidFit(logging.Handler):
+    """Calls a function after the first closing pass, when only the stashes hold the rows."""
+
+    def __init__(self, action):
+        super().__init__()
+        self.action = action
+
+    def emit(self, record):
+        if record.args[0] == "closing":
+            action, self.action = self.action, lambda: None
+            action()
+
+
+def test_a_partition_is_read_once_and_killing_a_worker_changes_nothing(rows, tmp_path, caplog):
+    log = tmp_path / "readers"
+
+    def load(partition, index):
         if index == 5:
-            with open(tmp_path / f"readers-{fatal_reading}", "a+") as readers:
-                print(os.getpid(), file=readers, flush=True)
-                readers.seek(0)
-                if len(readers.readlines()) == fatal_reading:
-                    os.kill(os.getpid(), signal.SIGKILL)
+            with log.open("a") as readers:
+                print(os.getpid(), file=readers)
         return partition
 
-    def fit(fatal_reading):
-        parts = [delayed(load)(rows[i::8], i, fatal_reading) for i in range(8)]
-        result = polyak.dask.fit("hit ~ x + g", dd.from_delayed(parts, rows[:0]), "logistic")
-        return result, (tmp_path / f"readers-{fatal_reading}").read_text().split()
+    def fit():
+        log.write_text("")
+        parts = [delayed(load)(rows[i::8], i) for i in range(8)]
+        return polyak.dask.fit("hit ~ x + g", dd.from_delayed(parts, rows[:0]), "logistic")
 
-    expected, readers = fit(None)
-    # The last reading of the partition is for the replicas.
-    last = len(readers)
-    found, readers = fit(last)
-    assert len(readers) > last
-    assert readers[last - 1] not in readers[last:]
+    def kill():
+        # Either worker may hold the partition by now.
+        for pid in workers:
+            os.kill(pid, signal.SIGKILL)
+
+    workers = list(Client.current().run(os.getpid).values())
+    expected = fit()
+    assert len(log.read_text().split()) == 1
+    caplog.set_level(logging.INFO, "polyak.dask")
+    logger, killer = logging.getLogger("polyak.dask"), InMidFit(kill)
+    logger.addHandler(killer)
+    try:
+        found = fit()
+    finally:
+        logger.removeHandler(killer)
+    first, *again = log.read_text().split()
+    assert again
+    assert first not in again
     assert_same(found, expected)
     assert found.replicas.equals(expected.replicas)
+
+
+def test_a_stash_waits_on_disk_and_travels_whole(tmp_path):
+    place, rows = Place("fit", tmp_path), os.urandom(1 << 22)
+    tracemalloc.start()
+    stashes = [Stash(place, index, rows[index:]) for index in range(8)]
+    held, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert held < len(rows) / 10
+    assert not list(tmp_path.iterdir())
+    pickled = pickle.dumps(stashes[3])
+    assert stashes[5].rows() == rows[5:]
+    del stashes
+    assert pickle.loads(pickled).rows() == rows[3:]
+
+
+@pytest.mark.parametrize(
+    ("formula", "options"),
+    [
+        ("hit ~ x * g", {"family": "probit", "baseline": {"g": "c"}}),
+        ("y ~ x", {"where": "k > 1", "frequency": "k"}),
+    ],
+)
+def test_the_models_settings_reach_the_workers(rows, formula, options):
+    found = polyak.dask.fit(formula, cut(rows, 3), interval="sandwich", **options)
+    expected = polyak.fit(formula, rows, interval="sandwich", **options)
+    pd.testing.assert_frame_equal(found.terms(), expected.terms(), rtol=1e-3, atol=1e-4)
+    assert found.rows_filtered == expected.rows_filtered
+    assert found.statistics.deviance == pytest.approx(expected.statistics.deviance)
+
+
+def test_absorbed_effects_and_margins_are_refused(frame):
+    with pytest.raises(ValueError, match="margins"):
+        polyak.dask.fit("y ~ x", cut(frame, 2), margins=True)
+    with pytest.raises(ValueError, match="absorb"):
+        polyak.dask.fit("y ~ x | g", cut(frame, 2))
 
 
 FORKING = """

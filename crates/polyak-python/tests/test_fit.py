@@ -51,7 +51,7 @@ def test_the_reading_options_reach_the_file(frame, tmp_path):
 @pytest.mark.parametrize(
     ("options", "error", "message"),
     [
-        ({"family": "gamma"}, ValueError, "family is .gamma.*poisson"),
+        ({"family": "cauchy"}, ValueError, "family is .cauchy.*poisson"),
         ({"replicas": -1}, ValueError, "replicas is -1, but must be"),
         ({"replicas": 2.5}, TypeError, "replicas is 2.5, but must be a whole number"),
         ({"replica": 5}, TypeError, "did you mean 'replicas'"),

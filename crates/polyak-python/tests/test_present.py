@@ -46,7 +46,7 @@ def test_the_report_is_the_commands_but_for_the_command_line(path, tmp_path):
     command("fit", path, "--formula", fit.formula, "--level", 0.9, "--report", theirs)
     page = ours.read_text(encoding="utf-8")
     whole = theirs.read_text(encoding="utf-8")
-    assert page == re.sub('<section id="command">.*?</section>\n', "", whole)
+    assert page == re.sub('<section id="command">.*?</section>\n?', "", whole, flags=re.S)
     assert f"<dd>{path}</dd>" in page
     assert "<dd>g = a</dd>" in page
     with pytest.raises(ValueError, match="choose another name"):

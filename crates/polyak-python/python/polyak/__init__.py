@@ -18,8 +18,9 @@ from polyak._bootstrap import Bootstrap
 from polyak._estimate import MAX_DENSE, estimate, gap
 from polyak._fit import fit, load, merge
 from polyak._iterates import BatchMeans, RandomScaling
+from polyak._options import FAMILIES
 from polyak._polyak import VERSION, Exit, Region
-from polyak._records import FitWarning, JointTest, Summary, Term
+from polyak._records import Absorption, FitWarning, JointTest, Statistics, Summary, Term
 from polyak._result import Fit
 from polyak._saddle import Diagnosis, Escape, Estimate, diagnose, escape
 from polyak._sgd import Sgd, bootstrap
@@ -31,7 +32,9 @@ from polyak._theory import samples_needed, sigma_infinity, sigma_n
 __version__: str = VERSION
 
 __all__ = [
+    "FAMILIES",
     "MAX_DENSE",
+    "Absorption",
     "BatchMeans",
     "Bootstrap",
     "Diagnosis",
@@ -45,6 +48,7 @@ __all__ = [
     "Region",
     "Sgd",
     "Solution",
+    "Statistics",
     "StepRule",
     "Stream",
     "Summary",
@@ -66,7 +70,7 @@ __all__ = [
 
 # Pickles then name the public place of each class, and survive a move of the private modules.
 for _name in __all__:
-    if _name not in ("MAX_DENSE", "Exit", "Region"):
+    if _name not in ("FAMILIES", "MAX_DENSE", "Exit", "Region"):
         globals()[_name].__module__ = __name__
 
 if TYPE_CHECKING:

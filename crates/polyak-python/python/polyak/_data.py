@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 import pandas as pd
 import pyarrow as pa
 
-from polyak import _polyak
-from polyak._frames import frame_batches, is_frame, is_instance
+from polyak._frames import Wanted, frame_batches, is_frame, is_instance
 from polyak._options import Layout, Path, reading_settings
 
 if TYPE_CHECKING:
@@ -36,9 +35,7 @@ class Input(NamedTuple):
     reading: dict[str, object]
 
 
-def input_of(
-    data: Data, model: _polyak.Options, options: Mapping[str, Any], name: str = "data"
-) -> Input:
+def input_of(data: Data, model: Wanted, options: Mapping[str, Any], name: str = "data") -> Input:
     """The columns of `data` that `model` reads. Messages call a frame `name`."""
     reading = reading_settings(options)
     if paths := _paths(data):
@@ -64,7 +61,7 @@ def existing(path: Path) -> str:
     return path
 
 
-def _batches(data: object, model: _polyak.Options) -> Iterator[pa.RecordBatch]:
+def _batches(data: object, model: Wanted) -> Iterator[pa.RecordBatch]:
     """At least one batch, and all with the same columns."""
     first: list[str] | None = None
     for frame in _frames(data):

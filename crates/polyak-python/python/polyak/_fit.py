@@ -30,18 +30,25 @@ def fit(
 
     Args:
         formula: The model as R writes it, such as `"log(y) ~ x + I(x^2) + factor(year) + a:b"`.
+            The effects of factors after a bar are absorbed, as in `"y ~ x | worker + firm^year"`.
         data: A pandas or polars frame, anything that gives an Arrow stream, a dict of columns,
             or the path of a text file, a Parquet file or a folder of them. A list of paths, or any
             iterable of frames, is read as one table.
-        family: `linear`, `logistic`, `poisson`, `quantile` or `huber`.
+        family: One of `polyak.FAMILIES`, such as `logistic`, `poisson` or `quantile`.
         stream: Read each row once, in constant memory, as `Stream` does.
 
     Keyword Args:
         tau: The quantile of the quantile family (0.5).
         threshold: The residual at which Huber's loss turns linear (1.345 robust deviations).
-        cluster: A column. Rows that share its value may be dependent.
+        power: The power of the mean in the Tweedie family's variance (1.5).
+        where: A condition on the rows to use, such as `'age >= 18 & region != "north"'`.
+        cluster: A column, or `"a^b"`. Rows that share its value may be dependent. A list of two
+            gives two-way clusters.
         dependent: The rows are a series in time order, and may depend on those before them.
         weights: A column of analytic weights.
+        frequency: A column with the number of observations that each row stands for.
+        margins: Also estimate the average marginal effects, for `Fit.margins`.
+        baseline: The levels that factors' others are compared with, as in `{"size": "M"}`.
         levels: Factors' levels, the baseline first, as in `{"size": ["S", "M", "L"]}`.
         replicas: The number of bootstrap replicas (1000).
         level: The confidence level (0.95).

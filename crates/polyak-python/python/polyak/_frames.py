@@ -4,19 +4,29 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from polyak import _polyak
 from polyak._columns import from_pandas, readable
 
 if TYPE_CHECKING:
     import polars as pl
 
 BATCH_ROWS = 1 << 16
+
+
+class Wanted(Protocol):
+    """What says which columns to read, as a model does."""
+
+    @property
+    def columns(self) -> list[str]:
+        """Those that it names."""
+
+    def reads(self, column: str) -> bool:
+        """Whether it would read one of this name."""
 
 
 def is_instance(value: object, module: str, name: str) -> bool:
@@ -36,12 +46,12 @@ def is_frame(data: object) -> bool:
     )
 
 
-def used_columns(model: _polyak.Options, names: Iterable[object]) -> list[int]:
+def used_columns(model: Wanted, names: Iterable[object]) -> list[int]:
     """The positions of the columns that `model` reads."""
     return [position for position, name in enumerate(names) if model.reads(str(name))]
 
 
-def frame_batches(frame: Any, model: _polyak.Options) -> Iterator[pa.RecordBatch]:
+def frame_batches(frame: Any, model: Wanted) -> Iterator[pa.RecordBatch]:
     """The frame's rows, in at least one batch."""
     if isinstance(frame, np.ndarray):
         frame = {name: frame[name] for name in frame.dtype.names or ()}
@@ -55,7 +65,7 @@ def frame_batches(frame: Any, model: _polyak.Options) -> Iterator[pa.RecordBatch
     return _arrow_batches(frame, model)
 
 
-def _pandas_batches(frame: pd.DataFrame, model: _polyak.Options) -> Iterator[pa.RecordBatch]:
+def _pandas_batches(frame: pd.DataFrame, model: Wanted) -> Iterator[pa.RecordBatch]:
     choice = _Choice(model, frame.columns)
     columns = [frame.iloc[:, position] for position in choice.used]
     for start in range(0, max(len(frame), 1), BATCH_ROWS):
@@ -63,9 +73,7 @@ def _pandas_batches(frame: pd.DataFrame, model: _polyak.Options) -> Iterator[pa.
         yield choice.batch(arrays, min(BATCH_ROWS, len(frame) - start))
 
 
-def _polars_batches(
-    frame: pl.DataFrame | pl.LazyFrame, model: _polyak.Options
-) -> Iterator[pa.RecordBatch]:
+def _polars_batches(frame: pl.DataFrame | pl.LazyFrame, model: Wanted) -> Iterator[pa.RecordBatch]:
     import polars as pl
 
     choice = _Choice(model, frame.collect_schema().names())
@@ -84,7 +92,7 @@ def _polars_batches(
             yield choice.batch(batch.columns[: len(choice.used)], batch.num_rows)
 
 
-def _arrow_batches(stream: object, model: _polyak.Options) -> Iterator[pa.RecordBatch]:
+def _arrow_batches(stream: object, model: Wanted) -> Iterator[pa.RecordBatch]:
     # Exported once more, a reader would turn its Python exceptions into text.
     is_reader = isinstance(stream, pa.RecordBatchReader)
     reader: pa.RecordBatchReader = stream if is_reader else pa.RecordBatchReader.from_stream(stream)
@@ -110,7 +118,7 @@ def _or_else(items: Iterable[Any], fallback: Any) -> Iterator[Any]:
 class _Choice:
     """The columns of one frame that go into its batches."""
 
-    def __init__(self, model: _polyak.Options, columns: Iterable[object]) -> None:
+    def __init__(self, model: Wanted, columns: Iterable[object]) -> None:
         names = [str(name) for name in columns]
         if not names:
             raise ValueError("the frame has no columns")

@@ -4,13 +4,24 @@ import difflib
 import os
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any, Literal, TypeAlias, TypedDict
+from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict
 
+from polyak import _polyak
 from polyak._columns import label
 
 Path: TypeAlias = str | os.PathLike[str]
-Family: TypeAlias = Literal["linear", "logistic", "poisson", "quantile", "huber"]
+Family: TypeAlias = str
 Interval: TypeAlias = Literal["normal", "basic", "percentile", "sandwich", "anytime"]
+
+FAMILIES: tuple[Family, ...] = tuple(_polyak.families())
+
+
+class Intervals(NamedTuple):
+    """How to make intervals. `None` means as the fit did."""
+
+    level: float | None = None
+    interval: str | None = None
+    simultaneous: bool = False
 
 
 class Layout(TypedDict, total=False):
@@ -52,9 +63,14 @@ class Model(Presentation, total=False):
 
     tau: float | None
     threshold: float | None
-    cluster: str | None
+    power: float | None
+    where: str | None
+    cluster: str | Sequence[str] | None
     dependent: bool | None
     weights: str | None
+    frequency: str | None
+    margins: bool | None
+    baseline: Mapping[str, object] | None
     levels: Mapping[str, Iterable[object]] | None
     replicas: int | None
     seed: int | None
@@ -83,6 +99,8 @@ def model_settings(family: Family, options: Mapping[str, Any]) -> dict[str, obje
         settings["memory"] = _size(settings["memory"])
     if isinstance(settings.get("levels"), Mapping):
         settings["levels"] = [_declared(*item) for item in settings["levels"].items()]
+    if isinstance(settings.get("baseline"), Mapping):
+        settings["baseline"] = [(name, label(it)) for name, it in settings["baseline"].items()]
     return {"family": family, **settings}
 
 

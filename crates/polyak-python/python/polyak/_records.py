@@ -30,6 +30,33 @@ class Term:
 
 
 @dataclass(frozen=True)
+class Statistics:
+    """The fit of the model. One that has no meaning in the family, or was not measured, is NaN."""
+
+    r_squared: float
+    log_likelihood: float
+    deviance: float
+    outcome_mean: float
+
+
+@dataclass(frozen=True)
+class Absorption:
+    """What the factors after a formula's bar did.
+
+    Attributes:
+        levels: The number of each factor's levels that have rows in the fit.
+        singletons: The rows left out for being alone in a level.
+        without_variation: Those left out because the outcome never varies in their level.
+        bias_corrected: Whether the bias that comes of estimating the effects was taken off.
+    """
+
+    levels: dict[str, int]
+    singletons: int
+    without_variation: int
+    bias_corrected: bool
+
+
+@dataclass(frozen=True)
 class JointTest:
     """The test that all these terms are zero.
 

@@ -6,16 +6,17 @@ import dataclasses
 import os
 import warnings
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from polyak import _polyak
-from polyak._data import Data, input_of
-from polyak._options import Interval, Path, Reading, level_of, refuse_unknown
+from polyak._data import Data
+from polyak._options import Interval, Intervals, Path, Reading, level_of
 from polyak._origin import Origin, Stamp
-from polyak._records import FitWarning, JointTest, Summary, Term
+from polyak._predict import predictions
+from polyak._records import Absorption, FitWarning, JointTest, Statistics, Summary, Term
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -23,12 +24,9 @@ if TYPE_CHECKING:
 _NUMBERS = [field.name for field in dataclasses.fields(Term)]
 
 
-class _Intervals(NamedTuple):
-    """How to make intervals. `None` means as the fit did."""
-
-    level: float | None = None
-    interval: str | None = None
-    simultaneous: bool = False
+def _frame(rows: list[tuple[str, list[float | None]]]) -> pd.DataFrame:
+    numbers = np.array([numbers for _, numbers in rows], dtype=float).reshape(-1, len(_NUMBERS))
+    return pd.DataFrame(numbers, index=[name for name, _ in rows], columns=_NUMBERS)
 
 
 class Fit:
@@ -50,17 +48,17 @@ class Fit:
     @property
     def params(self) -> pd.Series[float]:
         """The coefficients, by term."""
-        return self.terms()["estimate"]
+        return self._coefficients()["estimate"]
 
     @property
     def bse(self) -> pd.Series[float]:
         """Their standard errors, which are robust, and clustered if the fit is."""
-        return self.terms()["std_error"]
+        return self._coefficients()["std_error"]
 
     @property
     def pvalues(self) -> pd.Series[float]:
         """Their p-values for zero, which match the intervals."""
-        return self.terms()["p_value"]
+        return self._coefficients()["p_value"]
 
     @property
     def degrees_of_freedom(self) -> pd.Series[float]:
@@ -75,6 +73,23 @@ class Fit:
         return pd.DataFrame(replicas, columns=self._names)
 
     @property
+    def dispersion(self) -> Term | None:
+        """The alpha of a negative binomial fit, whose variance is mean + alpha * mean**2."""
+        rest = self.terms().iloc[len(self._names) :]
+        return Term(*rest.iloc[0].tolist()) if len(rest) else None
+
+    @property
+    def statistics(self) -> Statistics:
+        """R squared, the log-likelihood, the deviance and the outcome's mean."""
+        return Statistics(*(np.nan if it is None else it for it in self._fit.statistics))
+
+    @property
+    def absorbed(self) -> Absorption | None:
+        """The factors after the formula's bar, if it has one, and the rows that they cost."""
+        found = self._fit.absorbed
+        return None if found is None else Absorption(dict(found[0]), *found[1:])
+
+    @property
     def formula(self) -> str:
         """The formula, as R prints it."""
         return self._fit.options.formula
@@ -86,7 +101,7 @@ class Fit:
 
     @property
     def event(self) -> str | None:
-        """The outcome whose probability a logistic fit models."""
+        """The outcome whose probability is modelled, if it has two values."""
         return self._fit.event
 
     @property
@@ -103,6 +118,11 @@ class Fit:
     def rows_dropped(self) -> int:
         """The number of rows left out, for a missing value or a weight of zero."""
         return self._fit.rows_dropped
+
+    @property
+    def rows_filtered(self) -> int:
+        """The number of rows that `where` left out."""
+        return self._fit.rows_filtered
 
     @property
     def gap(self) -> float | None:
@@ -124,9 +144,41 @@ class Fit:
         """The columns `estimate`, `std_error`, `lower`, `upper` and `p_value`, by term.
 
         With `simultaneous`, the intervals hold all together, and the p-values are adjusted.
+        Any `dispersion` is the last row, as in the command's table. It is not among `params`.
         """
-        rows = self._fit.terms(_Intervals(level, interval, simultaneous))
-        return pd.DataFrame(np.array(rows, dtype=float), index=self._names, columns=_NUMBERS)
+        return _frame(self._fit.terms(Intervals(level, interval, simultaneous)))
+
+    def _coefficients(self, intervals: Intervals | None = None) -> pd.DataFrame:
+        return _frame(self._fit.terms(intervals or Intervals())[: len(self._names)])
+
+    def margins(
+        self, *, level: float | None = None, interval: Interval | None = None
+    ) -> pd.DataFrame:
+        """The average marginal effects of a fit made with `margins=True`, laid out as `terms`.
+
+        They are on the outcome's own scale: a column's slope through all its terms, or a level's
+        difference from its baseline.
+        """
+        return _frame(self._fit.margins(Intervals(level, interval)))
+
+    def effects(self) -> pd.DataFrame:
+        """The absorbed effects, in the columns `factor`, `level`, `effect` and `component`.
+
+        The first factor carries the constant. Levels of different components are connected by no
+        rows, so their effects cannot be compared.
+        """
+        if self.absorbed is None:
+            raise ValueError(
+                "effects are those of the factors after a bar, as in 'y ~ x | firm', but the "
+                f"formula is '{self.formula}'"
+            )
+        counts = self.absorbed.levels
+        codes = np.repeat(np.arange(len(counts)), list(counts.values()))
+        factors = pd.Categorical.from_codes(codes, pd.Index(list(counts)))
+        levels, effects, components = self._fit.effects()
+        return pd.DataFrame(
+            {"factor": factors, "level": levels, "effect": effects, "component": components}
+        )
 
     def conf_int(
         self,
@@ -137,12 +189,11 @@ class Fit:
         simultaneous: bool = False,
     ) -> pd.DataFrame:
         """The intervals at the level 1 - `alpha`, in the columns 0 and 1 as in statsmodels."""
-        level = level_of(alpha, level)
-        terms = self.terms(level=level, interval=interval, simultaneous=simultaneous)
+        terms = self._coefficients(Intervals(level_of(alpha, level), interval, simultaneous))
         return pd.DataFrame({0: terms["lower"], 1: terms["upper"]})
 
     def cov_params(self) -> pd.DataFrame:
-        """The covariance of the coefficients: the replicas', or HC0 for a sandwich fit."""
+        """The covariance of the coefficients: the replicas', or a sandwich fit's own."""
         covariance, withheld = self._fit.covariance(), self.bse.isna()
         covariance[withheld, :] = covariance[:, withheld] = np.nan
         return pd.DataFrame(covariance, index=self._names, columns=self._names)
@@ -157,7 +208,7 @@ class Fit:
         ratios: bool = False,
     ) -> Summary:
         """The table that the command prints. With `ratios`, it shows odds ratios or the like."""
-        intervals = _Intervals(level_of(alpha, level), interval, simultaneous)
+        intervals = Intervals(level_of(alpha, level), interval, simultaneous)
         return Summary(*self._fit.summary(intervals, ratios))
 
     def report(
@@ -170,7 +221,7 @@ class Fit:
         ratios: bool = False,
     ) -> None:
         """Write the table and its figures to one HTML page, as the command's `--report` does."""
-        intervals = _Intervals(level, interval, simultaneous)
+        intervals = Intervals(level, interval, simultaneous)
         self._fit.report(self._destination(path), intervals, ratios, *self._origin)
 
     def estimate(
@@ -186,7 +237,7 @@ class Fit:
         It is evaluated on every replica. Prefer `interval="percentile"` for a ratio whose
         denominator may be near zero.
         """
-        intervals = _Intervals(level, interval)
+        intervals = Intervals(level, interval)
         if isinstance(function, str):
             numbers = self._fit.estimate(function, intervals)
         else:
@@ -204,7 +255,11 @@ class Fit:
         A row with a missing value gets NaN. So does one with a level that the fit did not see,
         with a warning. A pandas frame's index is kept. `data` and `reading` are as for `fit`.
         """
-        return self._predict(data, _Intervals(), reading)["estimate"]
+        return predictions(self._fit, data, reading, Intervals())["estimate"]
+
+    def residuals(self, data: Data, **reading: Unpack[Reading]) -> pd.Series[float]:
+        """Each row's outcome less its prediction. A fit holds no rows, so it needs them again."""
+        return predictions(self._fit, data, reading, Intervals(), residuals=True)["residual"]
 
     def predict_intervals(
         self,
@@ -212,23 +267,21 @@ class Fit:
         *,
         level: float | None = None,
         interval: Interval | None = None,
+        residuals: bool = False,
+        keep: str | Sequence[str] = (),
         **reading: Unpack[Reading],
     ) -> pd.DataFrame:
         """As `predict`, in the columns `estimate`, `std_error`, `lower` and `upper`.
 
-        The interval is for the fitted value, not for a new outcome.
+        The interval is for the fitted value, not for a new outcome. A fit with absorbed effects
+        has none. `residuals` adds the column `residual`. The columns of `data` in `keep` come
+        first: as they are from a pandas frame, and otherwise as text.
         """
-        return self._predict(data, _Intervals(level, interval), reading)
-
-    def _predict(self, data: Data, intervals: _Intervals, reading: Reading) -> pd.DataFrame:
-        refuse_unknown(reading, Reading.__annotations__)
-        rows = input_of(data, self._fit.options, reading)
-        values, problems, first = self._fit.predict(rows, intervals)
-        if problems:
-            message = f"No prediction for {problems} of {len(values)} rows. The first: {first}"
-            warnings.warn(FitWarning(message, "no-prediction"), stacklevel=3)
-        index = data.index if isinstance(data, pd.DataFrame) else None
-        return pd.DataFrame(values, index=index, columns=_NUMBERS[:4], copy=False)
+        kept, intervals = (
+            [keep] if isinstance(keep, str) else list(keep),
+            Intervals(level, interval),
+        )
+        return predictions(self._fit, data, reading, intervals, residuals=residuals, keep=kept)
 
     def save(self, path: Path) -> None:
         """Write the fit atomically, for `polyak.load` or the command's `summary` and `predict`.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
+import uuid
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -11,14 +12,15 @@ import pandas as pd
 
 from polyak import _polyak
 from polyak._data import input_of
-from polyak._frames import used_columns
+from polyak._frames import is_instance, used_columns
 from polyak._options import Family, Options, model_settings, reading_settings, refuse_unknown
 from polyak._result import Fit, announced
+from polyak._stash import Place, Stash
 
 try:
     import dask.dataframe as dd
     from dask import threaded
-    from dask.base import compute
+    from dask.base import compute, persist
     from dask.delayed import Delayed, delayed
 except ImportError as error:
     raise ImportError("polyak.dask needs Dask: pip install 'polyak[dask]'") from error
@@ -59,11 +61,12 @@ def fit(
     send back small summaries and a bounded pilot sample. The result depends on how the rows are
     partitioned, within the replicas' own noise, but not on the workers or their failures.
 
-    Each round computes the partitions anew, and there are about six. So `persist()` a frame that
-    is costly to compute or not the same each time. The logger `polyak.dask` tells of each round.
+    Each partition is computed once, and its used columns wait in its worker's `temp_dir` for the
+    six or so rounds. The logger `polyak.dask` tells of each round.
 
     `client` is the cluster to use, and by default Dask's current scheduler. `memory` and `threads`
-    hold for each task, and `threads` is 1 by default. `plain` and `dependent` are refused.
+    hold for each task, and `threads` is 1 by default. What needs all the rows in one place, such
+    as `plain`, `dependent` or absorbed effects, is refused.
     """
     refuse_unknown(options, Options.__annotations__)
     if not isinstance(data, dd.DataFrame):
@@ -77,10 +80,11 @@ def fit(
     model = _polyak.Options(formula, settings)
     partitions = _projected(data, model).to_delayed()
     driver = _polyak.Driver(model, len(partitions))
-    step = _Step(formula, settings, reading_settings(options))
+    convert = _Conversion(formula, settings, reading_settings(options))
+    stashes = _stashed(convert, driver.task(), partitions, client)
     while True:
         task = driver.task()
-        summaries = compute(*_round(step, task, partitions), scheduler=client)
+        summaries = compute(*_round(task, stashes), scheduler=client)
         sizes = len(task), sum(map(len, summaries))
         _log.info("%s: sent each partition %d bytes, and got %d in all", driver.stage, *sizes)
         if result := driver.advance(summaries):
@@ -95,23 +99,40 @@ def _projected(data: dd.DataFrame, model: _polyak.Options) -> dd.DataFrame:
     return projected
 
 
-class _Step:
-    """What a worker does to one partition. It is pure, so Dask may repeat it at will."""
+class _Conversion:
+    """What a worker does to a partition, once. It is pure, so Dask may repeat it at will."""
 
-    def __init__(self, formula: str, settings: dict[str, object], reading: dict[str, Any]) -> None:
+    def __init__(self, formula: str, settings: dict[str, Any], reading: dict[str, Any]) -> None:
         self._model = formula, settings
         self._reading = reading
+        self._place = Place(uuid.uuid4().hex, settings.get("temp_dir"))
 
-    def __call__(self, task: bytes, index: int, partition: pd.DataFrame) -> bytes:
+    def __call__(self, task: bytes, index: int, partition: pd.DataFrame) -> Stash:
         model = _polyak.Options(*self._model)
         rows = input_of(partition, model, self._reading, f"partition {index}")
-        return _polyak.run_partition(task, index, rows)
+        return Stash(self._place, index, _polyak.stash_partition(task, rows))
 
 
-def _round(step: _Step, task: bytes, partitions: Sequence[Delayed]) -> list[Delayed]:
+def _stashed(
+    convert: _Conversion, task: bytes, partitions: Sequence[Delayed], client: Client | None
+) -> Sequence[Delayed]:
+    """The converted partitions, kept where they were made. A cluster remakes any that it loses."""
+    step = delayed(convert, name="polyak-convert")
+    stashes = [step(task, index, partition) for index, partition in enumerate(partitions)]
+    # Dask's own function would fetch the results of a client that is not the current one.
+    if client is not None and is_instance(client, "distributed", "Client"):
+        return list(client.persist(stashes))
+    return list(persist(*stashes, scheduler=client))
+
+
+def _summarise(task: bytes, stash: Stash) -> bytes:
+    return _polyak.run_partition(task, stash.index, stash.rows())
+
+
+def _round(task: bytes, stashes: Sequence[Delayed]) -> list[Delayed]:
     """The partitions' summaries, added up in a fixed tree so that the bits never vary."""
-    shared, run = delayed(task, traverse=False), delayed(step, name="polyak")
-    level = [run(shared, index, partition) for index, partition in enumerate(partitions)]
+    shared = delayed(task, traverse=False)
+    level = [delayed(_summarise)(shared, stash) for stash in stashes]
     while len(level) > _FAN_IN:
         groups = (level[start : start + _FAN_IN] for start in range(0, len(level), _FAN_IN))
         level = [delayed(_combine)(group) for group in groups]
