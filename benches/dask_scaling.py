@@ -1,46 +1,35 @@
-"""Time `polyak.dask.fit` on Parquet files with one and with two one-thread workers.
+"""Times `polyak.dask.fit` on one-thread workers against `polyak.fit` on one thread.
 
-Run `python benches/dask_scaling.py` with `polyak[dask]` installed, on a quiet Linux or macOS
-machine. It also prints each worker's peak memory, and the bytes exchanged for each partition.
+`cargo xtask compare dask` runs it on a folder of Parquet files, on Linux or macOS. It also prints
+each worker's peak memory, and the bytes exchanged for each partition.
 """
 
 import argparse
+import importlib
 import logging
 import resource
 import sys
-import tempfile
 import time
 from pathlib import Path
 from typing import NamedTuple
 
 import dask.dataframe as dd
-import numpy as np
-import pandas as pd
 from distributed import Client, LocalCluster
+from processes import print_header, print_row
 
 import polyak
 import polyak.dask
 
-COLUMNS = [f"x{j}" for j in range(19)]
-FORMULA = "y ~ " + " + ".join(COLUMNS)
-MIB = 2**20
+FORMULA = "y ~ ."
 
 
 class Run(NamedTuple):
-    """The best time of one cluster, and its workers' memory in bytes."""
+    """The time of one cluster, and its workers' memory in bytes."""
 
     seconds: float
     idle: list[int]
     peak: list[int]
     fit: polyak.Fit
-
-
-def simulate(rows: int, seed: int) -> pd.DataFrame:
-    """Rows of a logistic model with 20 terms."""
-    rng = np.random.default_rng(seed)
-    x = rng.standard_normal((rows, len(COLUMNS)))
-    predictor = x @ np.linspace(-0.5, 0.5, len(COLUMNS))
-    return pd.DataFrame(x, columns=COLUMNS).assign(y=predictor + rng.logistic(size=rows) > 0)
 
 
 def peak_memory() -> int:
@@ -52,20 +41,23 @@ def peak_memory() -> int:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 
-def measure(folder: Path, workers: int, repeats: int) -> Run:
+def warm_up() -> None:
+    """Imports what a worker will need."""
+    for name in ("polyak.dask", "pyarrow.dataset", "pyarrow.parquet"):
+        importlib.import_module(name)
+
+
+def measure(folder: Path, workers: int) -> Run:
     """Fit the files on a new cluster, once its workers have imported everything."""
     cluster = LocalCluster(
         n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
     )
     with cluster, Client(cluster) as client:
-        polyak.dask.fit(FORMULA, dd.read_parquet(folder / "warm-up"), "logistic")
+        client.run(warm_up)
         idle = list(client.run(peak_memory).values())
-        times = []
-        for _ in range(repeats):
-            start = time.perf_counter()
-            fit = polyak.dask.fit(FORMULA, dd.read_parquet(folder / "table"), "logistic")
-            times.append(time.perf_counter() - start)
-        return Run(min(times), idle, list(client.run(peak_memory).values()), fit)
+        start = time.perf_counter()
+        fit = polyak.dask.fit(FORMULA, dd.read_parquet(folder), "logistic")
+        return Run(time.perf_counter() - start, idle, list(client.run(peak_memory).values()), fit)
 
 
 class Rounds(logging.Handler):
@@ -85,39 +77,32 @@ class Rounds(logging.Handler):
 
 
 def main() -> None:
-    """Write the files, and print the measurements."""
+    """Print the measurements."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=5_000_000)
-    # Past 16, the workers add up summaries before the client can count them.
-    parser.add_argument("--partitions", type=int, default=16, choices=range(2, 17), metavar="N")
-    parser.add_argument("--repeats", type=int, default=2)
+    # Past 16 partitions, the workers add up summaries before the client can count them.
+    parser.add_argument("folder", type=Path, help="up to 16 files with a binary column y")
+    parser.add_argument("--workers", type=int, nargs="+", default=[1], help="each cluster's size")
     args = parser.parse_args()
-    rows = args.rows // args.partitions
 
     log, traffic = logging.getLogger("polyak.dask"), Rounds()
     log.setLevel(logging.INFO)
     log.addHandler(traffic)
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        for part, size in (("warm-up", 500), ("table", rows)):
-            (folder / part).mkdir()
-            for index in range(args.partitions):
-                simulate(size, index).to_parquet(folder / part / f"{index:02}.parquet")
-        one, two = (measure(folder, workers, args.repeats) for workers in (1, 2))
-    if not one.fit.terms().equals(two.fit.terms()):
-        raise SystemExit("the two clusters gave different results")
+    start = time.perf_counter()
+    polyak.fit(FORMULA, args.folder, "logistic", threads=1)
+    alone = time.perf_counter() - start
+    runs = [measure(args.folder, workers) for workers in args.workers]
+    if not all(run.fit.terms().equals(runs[0].fit.terms()) for run in runs):
+        raise SystemExit("the clusters gave different results")
 
-    size = rows * (8 * len(COLUMNS) + 1) / MIB
-    print(f"{one.fit.rows_used} rows, 20 terms, logistic, 1000 replicas")
-    print(f"{args.partitions} partitions of {size:.0f} MiB, {size * args.partitions:.0f} in all\n")
-    for run in (one, two):
-        memory = zip(run.peak, run.idle, strict=True)
-        peaks = ", ".join(f"{peak / MIB:.0f} MiB ({idle / MIB:.0f} idle)" for peak, idle in memory)
-        print(f"{len(run.peak)} worker(s): {run.seconds:6.2f} s; peak memory {peaks}")
-    print(f"Two workers are {one.seconds / two.seconds:.2f} times as fast as one.\n")
-    print("Bytes for each partition    to it   from it")
+    print_header("Fit", "Seconds", "Against the package", "A worker's peak MB", "Of which idle")
+    print_row("`polyak.fit`, one thread", alone, 1.0, "", "")
+    for run in runs:
+        memory = [round(max(it) / 1e6) for it in (run.peak, run.idle)]
+        print_row(f"Dask, {len(run.peak)} worker(s)", run.seconds, run.seconds / alone, *memory)
+    partitions = len(list(args.folder.glob("*.parquet")))
+    print_header("Round", "Bytes to a partition", "From it")
     for stage, sent, received in traffic.rounds:
-        print(f"{stage:24}{sent:9}{received // args.partitions:10}")
+        print_row(stage, sent, received // partitions)
 
 
 if __name__ == "__main__":

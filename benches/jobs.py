@@ -1,4 +1,4 @@
-"""The work that runs in a process of its own: making files, and the peers' fits.
+"""The peers' fits, each of which runs in a process of its own.
 
 Each job imports only what it needs, since a peer's imports count towards its time.
 """
@@ -6,35 +6,10 @@ Each job imports only what it needs, since a peer's imports count towards its ti
 import json
 import sys
 from collections.abc import Callable, Iterable
-from pathlib import Path
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-
-CHUNK_ROWS = 100_000
-
-
-def generate(path: str, rows: str, terms: str) -> None:
-    """Writes a logistic model's rows, with correlated columns and six decimals."""
-    rng = np.random.default_rng(1)
-    width = int(terms)
-    slopes = rng.normal(size=width) / np.sqrt(width)
-    with Path(path).open("wb") as file:
-        for start in range(0, int(rows), CHUNK_ROWS):
-            count = min(CHUNK_ROWS, int(rows) - start)
-            x = rng.normal(size=(count, width)) + 0.5 * rng.normal(size=(count, 1))
-            y = (rng.logistic(size=count) < x @ slopes - 0.5).astype(np.int8)
-            frame = pl.DataFrame({"y": y} | {f"x{j + 1}": x[:, j] for j in range(width)})
-            frame.write_csv(file, include_header=start == 0, float_precision=6)
-
-
-def to_vowpal(path: str, target: str) -> None:
-    """Rewrites a file in Vowpal Wabbit's own format, with its features numbered."""
-    frame = pl.read_csv(path)
-    features = [pl.format(f"{name[1:]}:{{}}", name) for name in frame.columns[1:]]
-    lines = frame.select(pl.concat_str(2 * pl.col("y") - 1, pl.lit("|"), *features, separator=" "))
-    lines.write_csv(target, include_header=False, quote_style="never")
 
 
 def read(path: str) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
@@ -55,6 +30,24 @@ def glum(path: str) -> None:
     print_fit([model.intercept_, *model.coef_], np.sqrt(np.diag(model.covariance_matrix_)))
 
 
+def glum_with_stores(path: str, outcome: str, family: str) -> None:
+    from glum import GeneralizedLinearRegressor
+
+    frame = pl.read_csv(path, columns=[outcome, "x1", "x2", "x3", "x4", "x5", "store"])
+    x = frame.drop(outcome).cast({"store": pl.Enum(frame["store"].unique().sort())})
+    model = GeneralizedLinearRegressor(family=family, alpha=0, robust=True, drop_first=True)
+    model.fit(x, frame[outcome].cast(pl.Float64).to_numpy(), store_covariance_matrix=True)
+    print_fit([model.intercept_, *model.coef_], np.sqrt(np.diag(model.covariance_matrix_)))
+
+
+def fereg(path: str, formula: str, family: str) -> None:
+    from fereg import feols, fepois
+
+    fit = {"linear": feols, "poisson": fepois}[family]
+    result = fit(formula, pl.read_csv(path), vcov={"CRV1": "worker"})
+    print_fit(result.coef(), result.se())
+
+
 def statsmodels(path: str) -> None:
     from statsmodels.discrete.discrete_model import Logit
 
@@ -65,5 +58,5 @@ def statsmodels(path: str) -> None:
 
 
 if __name__ == "__main__":
-    jobs: list[Callable[..., None]] = [generate, to_vowpal, glum, statsmodels]
+    jobs: list[Callable[..., None]] = [glum, glum_with_stores, fereg, statsmodels]
     {job.__name__: job for job in jobs}[sys.argv[1]](*sys.argv[2:])

@@ -1,18 +1,16 @@
-"""polyak against other tools, on one logistic regression. Run it with `cargo xtask compare`."""
+"""The command against its first release and other tools, on one logistic regression."""
 
-import json
-import statistics
 import sys
 import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-from processes import Command, Run, best_of, fit, job, run
+from processes import Bench, Command, best_of, fit, print_header, print_row, run, script
 
-ROWS = 1_000_000
 TERMS = 20
 VOWPAL_CONSTANT = 11_650_396
 VOWPAL_SLOTS = 2**18
+MODES = {"default": [], "sandwich": ["--interval", "sandwich"], "stream": ["--stream"]}
 
 
 def vowpal(data: Path, model: Path, *options: str | int) -> Command:
@@ -30,60 +28,45 @@ def vowpal(data: Path, model: Path, *options: str | int) -> Command:
     ]
 
 
-def vowpal_estimates(model: Path, replicas: int) -> list[float]:
-    """The mean of the replicas, whose weights lie side by side in slots of a power of two."""
+def vowpal_estimates(model: Path) -> list[float]:
     pairs = (line.split(":") for line in model.read_text().split("\n:0\n")[1].splitlines())
     weights = {int(slot): float(weight.split()[0]) for slot, weight in pairs}
-    stride = 1 << (replicas - 1).bit_length()
-    return [
-        statistics.fmean(weights[(feature * stride + b) % VOWPAL_SLOTS] for b in range(replicas))
-        for feature in [VOWPAL_CONSTANT, *range(1, TERMS + 1)]
-    ]
+    return [weights[feature % VOWPAL_SLOTS] for feature in [VOWPAL_CONSTANT, *range(1, TERMS + 1)]]
 
 
-def column(result: Run, name: str) -> list[float]:
-    return [term[name] for term in json.loads(result.output)["terms"]]
+def one_fit(bench: Bench, table: Path, text: Path) -> None:
+    """The default fit, the sandwich and the stream, and what marginal effects add."""
+    commands = {}
+    for mode, options in MODES.items():
+        commands[mode] = fit(bench.polyak, table, *options)
+        commands[f"{mode}, release"] = fit(bench.release, table, *options)
+    commands["margins"] = fit(bench.polyak, table, "--margins")
+    commands["glum"] = script("jobs.py", "glum", table)
+    with tempfile.TemporaryDirectory() as folder:
+        model = Path(folder, "model")
+        runs = best_of(bench.rounds, {**commands, "Vowpal Wabbit": vowpal(text, model)})
+        estimates = {name: runs[name].column("estimate") for name in commands}
+        estimates["Vowpal Wabbit"] = vowpal_estimates(model)
+    exact = runs["statsmodels"] = run(script("jobs.py", "statsmodels", table))
+    estimates["statsmodels"] = exact.column("estimate")
+
+    print(", ".join(f"{name} {version(name)}" for name in ("glum", "statsmodels", "vowpalwabbit")))
+    print_header("Fit", "Seconds", "CPU seconds", "Of glum's", "Of Wabbit's", "Peak MB", "Gap")
+    for name, it in runs.items():
+        shares = [it.seconds / runs[peer].seconds for peer in ("glum", "Vowpal Wabbit")]
+        gap = f"{exact.gap(estimates[name]):.3f}"
+        print_row(name, it.seconds, it.cpu_seconds, *shares, round(it.megabytes), gap)
+    print_header("Fit", "Times as fast as the release", "In CPU time")
+    for mode in MODES:
+        now, before = runs[mode], runs[f"{mode}, release"]
+        print_row(mode, before.seconds / now.seconds, before.cpu_seconds / now.cpu_seconds)
+    print(f"\n`--margins` adds {runs['margins'].seconds / runs['default'].seconds - 1:.0%}.")
 
 
-def main(polyak: str, folder: Path) -> None:
-    table, text = folder / "rows.csv", folder / "rows.vw"
-    run(job("generate", table, ROWS, TERMS))
-    run(job("to_vowpal", table, text))
-    models = {
-        "Vowpal Wabbit, no intervals": (folder / "one.model", 1),
-        "Vowpal Wabbit, 200 replicas": (folder / "many.model", 200),
-    }
-    one, many = models
-    commands = {
-        "polyak, 1000 replicas": fit(polyak, table),
-        "polyak, 200 replicas": fit(polyak, table, "--replicas", 200),
-        "polyak, 1000 replicas, --stream": fit(polyak, table, "--stream"),
-        "polyak, 200 replicas, --stream": fit(polyak, table, "--replicas", 200, "--stream"),
-        "polyak, --interval sandwich": fit(polyak, table, "--interval", "sandwich"),
-        "glum, robust errors": job("glum", table),
-        "statsmodels, HC0": job("statsmodels", table),
-        one: vowpal(text, models[one][0]),
-    }
-    runs = best_of(3, commands)
-    runs[many] = run(vowpal(text, models[many][0], "--bootstrap", 200))
-
-    exact = runs["statsmodels, HC0"]
-    exact_fit = list(zip(column(exact, "estimate"), column(exact, "std_error"), strict=True))
-    peers = ("glum", "statsmodels", "polars", "vowpalwabbit")
-    print(f"{ROWS} rows, {TERMS} terms, {table.stat().st_size / 1e6:.0f} MB")
-    print(", ".join(f"{name} {version(name)}" for name in peers))
-    print("\n| Tool | Seconds | Against glum | Peak MB | Gap |\n|---|---|---|---|---|")
-    for name, result in runs.items():
-        found = vowpal_estimates(*models[name]) if name in models else column(result, "estimate")
-        gap = max(
-            abs(x - centre) / error for x, (centre, error) in zip(found, exact_fit, strict=True)
-        )
-        ratio = result.seconds / runs["glum, robust errors"].seconds
-        print(
-            f"| {name} | {result.seconds:.2f} | {ratio:.2f} | {result.megabytes:.0f} | {gap:.3f} |"
-        )
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        main(sys.argv[1], Path(scratch))
+def bootstrap(bench: Bench, table: Path, text: Path) -> None:
+    """Against Vowpal Wabbit's own bootstrap, which is slow enough to be run once."""
+    ours = best_of(bench.rounds, {"": fit(bench.polyak, table, "--replicas", 200)})[""]
+    with tempfile.TemporaryDirectory() as folder:
+        theirs = run(vowpal(text, Path(folder, "model"), "--bootstrap", 200))
+    print_header("Replicas", "Seconds", "Vowpal Wabbit's", "Times as fast")
+    print_row(200, ours.seconds, theirs.seconds, round(theirs.seconds / ours.seconds))

@@ -1,49 +1,75 @@
-"""How polyak's time and memory grow. Run it with `cargo xtask compare scaling`.
+"""How the command's time and memory change with the rows, the terms, the threads and Dask."""
 
-It needs 8 GB of temporary disk space.
-"""
-
-import json
+import os
+import shutil
 import subprocess
-import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 
-from processes import Run, best_of, fit, job, run
+from processes import Bench, Command, best_of, fit, print_header, print_row, run, script
+
+# The profile's samples a second on each core.
+FREQUENCY = 1000
 
 
-def print_line(name: str, result: Run, base: Run) -> None:
-    rows = json.loads(result.output)["rows_used"]
-    ratio = result.seconds / base.seconds
-    print(f"| {name} | {rows} | {result.seconds:.1f} | {ratio:.1f} | {result.megabytes:.0f} |")
+def longer(bench: Bench, short: Path, long: Path) -> None:
+    """Both files spill to disk under `--memory 64M`. The long one is run once."""
+    print_header("Fit", "Seconds", "Ten times the rows", "Ratio", "Peak MB", "Ten times the rows")
+    for options in (["--memory", "64M"], ["--stream"]):
+        few = best_of(bench.rounds, {"": fit(bench.polyak, short, *options)})[""]
+        many = run(fit(bench.polyak, long, *options))
+        times = few.seconds, many.seconds, many.seconds / few.seconds
+        print_row(f"`{' '.join(options)}`", *times, round(few.megabytes), round(many.megabytes))
 
 
-def compare(polyak: str, shapes: dict[str, tuple[int, int]], *options: str) -> None:
-    """Fits a file of each number of rows and terms, and gives its time against the first's."""
+def wider(bench: Bench, table: Path) -> None:
+    commands = {"200 terms": fit(bench.polyak, table), "release": fit(bench.release, table)}
+    print_header("Fit", "Seconds", "Peak MB")
+    for name, it in best_of(1, commands).items():
+        print_row(name, it.seconds, round(it.megabytes))
+
+
+def dask(_: Bench, folder: Path) -> None:
+    print(run(script("dask_scaling.py", folder)).output, end="", flush=True)
+
+
+def serial_share(bench: Bench, table: Path) -> None:
+    """The share of the default fit that two threads cannot divide."""
+    commands = {f"{count}": fit(bench.polyak, table, "--threads", count) for count in (1, 2)}
+    one, two = (it.seconds for it in best_of(bench.rounds, commands).values())
+    print_header("Seconds on one thread", "On two", "Serial, by Amdahl's law")
+    print_row(one, two, f"{2 * two / one - 1:.0%}")
+    if not shutil.which("perf"):
+        print("\nThere is no profile, since perf is not installed.")
+        return
+    samples = profile(commands["2"])
+    lone = alone(samples)
+    length = (samples[-1][0] - samples[0][0]) * FREQUENCY
+    shares = f"{lone.total() / len(samples):.1%} of the work, and {lone.total() / length:.1%}"
+    print(f"\nIn a profile, one core runs alone for {shares} of the time.")
+    print_header("Running alone", "Of the work")
+    for symbol, count in lone.most_common(6):
+        print_row(f"`{symbol[:80]}`", f"{count / len(samples):.1%}")
+
+
+def profile(command: Command) -> list[tuple[float, str, str]]:
+    """The time, the core and the function of each sample, in order."""
     with tempfile.TemporaryDirectory() as folder:
-        files = {name: Path(folder, f"{index}.csv") for index, name in enumerate(shapes)}
-        for name, shape in shapes.items():
-            run(job("generate", files[name], *shape))
-        runs = best_of(1, {name: fit(polyak, file, *options) for name, file in files.items()})
-    for name, result in runs.items():
-        print_line(name, result, next(iter(runs.values())))
+        file = Path(folder, "perf.data")
+        events = ["--event", "cpu-clock", "--freq", str(FREQUENCY), "--sample-cpu"]
+        run(["perf", "record", "--quiet", "--no-buildid-cache", *events, "-o", file, *command])
+        listing = ["perf", "script", "-i", os.fspath(file), "--fields", "cpu,time,ip,sym"]
+        lines = subprocess.check_output(listing, text=True).splitlines()
+    fields = (line.split(maxsplit=3) for line in lines)
+    return sorted((float(time.rstrip(":")), core, symbol) for core, time, _, symbol in fields)
 
 
-def stream(polyak: str, rows: int) -> Run:
-    source = [str(word) for word in job("generate", "/dev/stdout", rows, 20)]
-    with subprocess.Popen(source, stdout=subprocess.PIPE) as generator:
-        return run(fit(polyak, "-", "--stream"), stdin=generator.stdout)
-
-
-def main(polyak: str) -> None:
-    print("| Case | Rows | Seconds | Against the smaller | Peak MB |\n|---|---|---|---|---|")
-    compare(polyak, {"20 terms": (1_000_000, 20), "200 terms": (1_000_000, 200)})
-    spilled = {"spilled, short": (2_000_000, 20), "spilled, long": (20_000_000, 20)}
-    compare(polyak, spilled, "--memory", "128M")
-    short = stream(polyak, 1_000_000)
-    print_line("piped stream, short", short, short)
-    print_line("piped stream, long", stream(polyak, 50_000_000), short)
-
-
-if __name__ == "__main__":
-    main(sys.argv[1])
+def alone(samples: list[tuple[float, str, str]]) -> Counter[str]:
+    """The functions of the samples that have none from another core within half a period."""
+    reach, lone = 0.51 / FREQUENCY, Counter[str]()
+    for index, (time, core, symbol) in enumerate(samples):
+        near = samples[max(index - 2, 0) : index + 3]
+        if not any(abs(when - time) <= reach and where != core for when, where, _ in near):
+            lone[symbol] += 1
+    return lone
