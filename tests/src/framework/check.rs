@@ -24,6 +24,7 @@ struct Measurement {
     band: Band,
     controls: Vec<(String, Estimate)>,
     plot: Option<SlopePlot>,
+    log_level: Option<Estimate>,
 }
 
 /// A check, as judged.
@@ -55,6 +56,7 @@ impl Check {
             band,
             controls: Vec::new(),
             plot: None,
+            log_level: None,
         };
         Self {
             name: name.into(),
@@ -64,7 +66,15 @@ impl Check {
 
     /// A curve whose log-log slope must lie in `band`. The page draws it.
     pub fn slope(name: impl Into<String>, curve: &Curve, band: Band) -> Self {
-        Self::new(name, curve.slope(), band).measuring(|it| it.plot = Some(SlopePlot::new(curve)))
+        Self::new(name, curve.slope(), band)
+            .measuring(|it| it.plot = Some(SlopePlot::new(curve)))
+            .log_level(curve.log_level())
+    }
+
+    /// A limit that no run may pass. It measures the share of runs that do, since their largest
+    /// value would change with the seed and has no standard error.
+    pub fn never(name: impl Into<String>, share: Estimate) -> Self {
+        Self::new(name, share, Band::at_most(0.0))
     }
 
     /// A plain fact.
@@ -94,6 +104,11 @@ impl Check {
     /// Draws an exact prediction through a slope's points.
     pub fn predicted(self, name: impl Into<String>, curve: &Curve) -> Self {
         self.plotting(|plot| plot.predictions.push((name.into(), curve.clone())))
+    }
+
+    /// The level that a baseline compares, for a slope whose curve has only relative errors.
+    pub fn log_level(self, log_level: Estimate) -> Self {
+        self.measuring(|it| it.log_level = Some(log_level))
     }
 
     /// Names the axes of a slope's figure.
@@ -167,7 +182,7 @@ impl Measurement {
             expected: self.band.to_string(),
             measured: self.estimate,
             reason: judgement.reason().map(str::to_owned),
-            log_level: self.plot.map(|plot| plot.curve.log_level()),
+            log_level: self.log_level,
             judgement: Some(judgement),
             figure,
         })

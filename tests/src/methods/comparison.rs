@@ -41,6 +41,9 @@ const METHODS: [(&str, Color); 5] = [
 const BOOTSTRAP: usize = 0;
 const PLUG_IN: usize = 2;
 const REPLICAS: usize = 50;
+/// At n = 16 384 and γ = 0.85, Σₙ is 1.386·Σ∞, so the plug-in covers 0.904. With this many runs
+/// that is 8.5 standard errors from 0.93. At n = 4096 and γ = 0.9 it covers 0.83, and needs few.
+const RUNS_TO_REJECT_AT_LARGEST_N: usize = 9400;
 
 pub(super) fn claims() -> Vec<Claim> {
     vec![
@@ -53,6 +56,7 @@ pub(super) fn claims() -> Vec<Claim> {
                     cx,
                     "γ",
                     [0.55, 0.65, 0.75, 0.85, 0.9].map(|it| (it, (4096, it))),
+                    0,
                 )
             },
         )
@@ -70,6 +74,7 @@ pub(super) fn claims() -> Vec<Claim> {
                     cx,
                     "n",
                     [64, 256, 1024, 4096, 16_384].map(|it| (it as f64, (it, 0.85))),
+                    RUNS_TO_REJECT_AT_LARGEST_N,
                 )
             },
         )
@@ -93,14 +98,14 @@ fn schedule(n: u64, gamma: f64) -> Result<Tabulated<Polynomial>> {
 struct Runs(Vec<[Option<Interval>; 5]>);
 
 impl Runs {
-    fn new(cx: &Context, (n, gamma): (u64, f64)) -> Result<Self> {
+    fn new(cx: &Context, (n, gamma): (u64, f64), count: usize) -> Result<Self> {
         let (problem, schedule) = (TestProblem::q(1), schedule(n, gamma)?);
         let settings = Settings::new(&schedule).replicas(REPLICAS).unchecked();
         let settings = settings
             .random_scaling()
             .plug_in()
             .batch_means(Batches::growing(gamma)?);
-        let replications = cx.replications(&format!("{n} {gamma}"), cx.pick(1200, 2500, 10_000));
+        let replications = cx.replications(&format!("{n} {gamma}"), count);
         let runs = replications.try_run(|rng| {
             let mut sgd = Sgd::new(&problem, settings.clone().seed(rng.next_u64()))?;
             let mut equal = BatchMeans::new(1, Batches::equal(n.isqrt())?);
@@ -135,10 +140,16 @@ impl Runs {
     }
 }
 
-fn compare(cx: &Context, axis: &str, cells: [(f64, (u64, f64)); 5]) -> Result<Outcome> {
+/// The last cell holds the control, and has at least `last_runs`.
+fn compare(
+    cx: &Context,
+    axis: &str,
+    cells: [(f64, (u64, f64)); 5],
+    last_runs: usize,
+) -> Result<Outcome> {
     let mut measured = Vec::new();
-    for (place, (n, gamma)) in cells {
-        let runs = Runs::new(cx, (n, gamma))?;
+    for ((place, (n, gamma)), least) in cells.into_iter().zip([0, 0, 0, 0, last_runs]) {
+        let runs = Runs::new(cx, (n, gamma), cx.pick(1200, 2500, 10_000).max(least))?;
         measured.push((place, [0, 1, 2, 3, 4].map(|method| runs.measure(method, n))));
     }
     let mut outcome = Outcome::new();

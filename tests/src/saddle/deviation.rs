@@ -195,8 +195,9 @@ impl Rate {
         let check = |(label, paths): (&str, Arc<Paths>)| {
             let band = Band::equal(self.order).tolerance(self.tolerance);
             let name = format!("slope of {} in μ, {label}", self.name);
-            let mut check =
-                Check::slope(name, &paths.curve(self.statistic)?, band).axes("μ", self.name);
+            let mut check = Check::slope(name, &paths.curve(self.statistic)?, band)
+                .log_level(paths.log_level(self.statistic))
+                .axes("μ", self.name);
             for variant in self.controls {
                 let (name, paths) = variant.paths(cx)?;
                 // A wrong model's risk may err to either side.

@@ -6,7 +6,7 @@
 use std::array;
 use std::f64::consts::FRAC_1_SQRT_2;
 
-use polyak_rates::{Curve, Replications};
+use polyak_rates::{Curve, Estimate, Replications};
 use polyak_saddle::Coupled;
 use polyak_saddle::landscape::{Landscape, Separable};
 use polyak_saddle::methods::{Perturbation, Perturbed, RelativeNoise};
@@ -147,6 +147,19 @@ impl Paths {
             (0..grid.len()).map(|i| scale * sum(runs, i)).collect()
         };
         Ok(Curve::jackknife(&grid, &runs, shape)?)
+    }
+
+    /// The mean logarithm of the statistic's size, over runs and step sizes. The curve's errors leave
+    /// out that of its level, which heavy tails would hide anyway. Logarithms have light tails.
+    pub(super) fn log_level(&self, statistic: impl Fn(&End) -> f64) -> Estimate {
+        let of_run = |run: &Vec<[End; 2]>| {
+            let ends = run.as_flattened();
+            ends.iter()
+                .map(|end| statistic(end).abs().ln())
+                .sum::<f64>()
+                / ends.len() as f64
+        };
+        Estimate::mean(&Vec::from_iter(self.0.iter().map(of_run)))
     }
 
     /// Half as many runs, each with the model of another: a model fed independent noise.

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use polyak_rates::Stream;
 use polyak_rates::rand::RngExt;
-use polyak_rates::{Band, Estimate, Stream};
 use polyak_regress::{Family, Options, OptionsBuilder};
 
 use super::trial::{
@@ -141,19 +141,15 @@ fn heaped(cx: &Context) -> Result<Outcome> {
                 is_unconverged,
             ))
         })?;
-    let worst = |read: fn(&(f64, f64, bool)) -> f64| {
-        Estimate::exact(runs.iter().map(read).fold(0.0, f64::max))
-    };
-    let exact = Check::new(
-        "largest distance, in standard errors",
-        worst(|it| it.0),
-        Band::at_most(0.01),
+    let exact = Check::never(
+        "tables over 0.01 standard errors from the optimum",
+        share(&runs, |it| it.0 > 0.01),
     )
-    .control("the optimum of 2000 rows", worst(|it| it.1));
-    Ok(Outcome::from(exact).check(Check::holds(
-        "no fit is called unconverged",
-        runs.iter().all(|it| !it.2),
-    )))
+    .control("the optimum of 2000 rows", share(&runs, |it| it.1 > 0.01));
+    let converged = Check::holds("no fit is called unconverged", runs.iter().all(|it| !it.2));
+    let largest = runs.iter().map(|it| it.0).fold(0.0, f64::max);
+    let note = format!("The largest distance is {largest:.0e} standard errors.");
+    Ok(Outcome::from(exact).check(converged).note(note))
 }
 
 /// For a given slope the best intercept is a quantile, and the loss there is convex in the slope.

@@ -74,14 +74,15 @@ fn huber(cx: &Context) -> Result<Outcome> {
         let first = first?;
         Ok([second?, third?].map(|it| (it.error - first.error).abs() / first.std_error))
     })?;
-    let largest = |k: usize| Estimate::exact(moves.iter().map(|it| it[k]).fold(0.0, f64::max));
-    let still = Check::new(
-        "largest move with the seed on 200 000 rows, in standard errors",
-        largest(0),
-        Band::at_most(0.01),
+    let moved = |k: usize| share(&moves, |it| it[k] > 0.01);
+    let still = Check::never(
+        "tables of 200 000 rows that move 0.01 standard errors with the seed",
+        moved(0),
     )
-    .control("a threshold from a tenth of the rows", largest(1));
-    Ok(Outcome::from(spread).check(still))
+    .control("a threshold from a tenth of the rows", moved(1));
+    let largest = moves.iter().map(|it| it[0]).fold(0.0, f64::max);
+    let note = format!("The largest move is {largest:.0e} standard errors.");
+    Ok(Outcome::from(spread).check(still).note(note))
 }
 
 fn six_events(cx: &Context) -> Result<Outcome> {
