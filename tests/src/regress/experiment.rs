@@ -49,6 +49,19 @@ pub(super) struct Miss {
     pub(super) std_error: f64,
 }
 
+impl Miss {
+    pub(super) fn of(term: &Term, truth: f64) -> Result<Self> {
+        match [term.estimate, term.std_error, term.lower, term.upper] {
+            [Some(estimate), Some(std_error), Some(lower), Some(upper)] => Ok(Self {
+                error: estimate - truth,
+                half_width: (upper - lower) / 2.0,
+                std_error,
+            }),
+            _ => Err(format!("the interval of {} was withheld", term.name).into()),
+        }
+    }
+}
+
 pub(super) struct Run {
     pub(super) intervals: Vec<Miss>,
     /// Each term's standard error over the true one. Empty without a score.
@@ -111,19 +124,7 @@ impl Experiment {
             [] => fitted.terms_at(LEVEL, kind)?,
             expressions => expressions.iter().map(estimate).collect::<Result<_>>()?,
         };
-        let miss = |(term, truth): (&Term, &f64)| match [
-            term.estimate,
-            term.std_error,
-            term.lower,
-            term.upper,
-        ] {
-            [Some(estimate), Some(std_error), Some(lower), Some(upper)] => Ok(Miss {
-                error: estimate - truth,
-                half_width: (upper - lower) / 2.0,
-                std_error,
-            }),
-            _ => Err(format!("the interval of {} was withheld", term.name).into()),
-        };
+        let miss = |(term, &truth)| Miss::of(term, truth);
         terms.iter().zip(&self.truth).map(miss).collect()
     }
 

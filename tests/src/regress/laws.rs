@@ -45,6 +45,27 @@ pub(super) fn exposed(rng: &mut Stream, rows: usize) -> Vec<Row> {
     (0..rows).map(row).collect()
 }
 
+pub(super) fn probit(rng: &mut Stream, rows: usize) -> Vec<Row> {
+    independent(rng, rows, &TRUTH, |rng, _, z| {
+        f64::from(z + normal(rng) > 0.0)
+    })
+}
+
+/// Lognormal, with the mean exp(z).
+pub(super) fn amounts(rng: &mut Stream, rows: usize) -> Vec<Row> {
+    independent(rng, rows, &TRUTH, |rng, _, z| {
+        (z + 0.8 * normal(rng) - 0.32).exp()
+    })
+}
+
+/// Tweedie's law with the power 1.5: the number of amounts and their size each have the mean √μ.
+pub(super) fn summed_amounts(rng: &mut Stream, rows: usize) -> Vec<Row> {
+    independent(rng, rows, &TRUTH, |rng, _, z| {
+        let root = (z / 2.0).exp();
+        (0..count(rng, root) as u32).fold(0.0, |sum, _| sum + root * exponential(rng))
+    })
+}
+
 pub(super) fn heavy_noise(rng: &mut Stream, rows: usize) -> Vec<Row> {
     independent(rng, rows, &TRUTH, |rng, _, z| z + student(rng))
 }

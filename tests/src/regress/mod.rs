@@ -2,10 +2,13 @@
 //!
 //! The self-tuning fit goes beyond the paper's theorems, so these measurements are its evidence.
 
+mod analysis;
+mod contrast;
 mod experiment;
 mod intervals;
 mod judge;
 mod laws;
+mod levels;
 mod measures;
 mod sample;
 mod sandwich;
@@ -32,6 +35,7 @@ const USUAL: Demands = Demands {
 pub(crate) fn claims() -> Vec<Claim> {
     let studies = [
         families(),
+        further_families(),
         hard_data(),
         clusters(),
         lasting_fits(),
@@ -44,6 +48,8 @@ pub(crate) fn claims() -> Vec<Claim> {
         intervals::claims(),
         small_samples::claims(),
         series::claims(),
+        levels::claims(),
+        analysis::claims(),
     ];
     lists.into_iter().flatten().collect()
 }
@@ -131,6 +137,36 @@ fn families() -> Vec<Study> {
             USUAL,
         )
         .slow(),
+    ]
+}
+
+fn further_families() -> Vec<Study> {
+    let study = |name, setting, experiment| Study::new(name, setting, experiment, USUAL).slow();
+    vec![
+        study(
+            "gamma",
+            "gamma regression of lognormal amounts",
+            experiment(Family::Gamma, laws::amounts, sandwich::gamma),
+        ),
+        study(
+            "tweedie",
+            "Tweedie regression of Poisson sums of exponential amounts, many of them zero",
+            experiment(Family::Tweedie, laws::summed_amounts, sandwich::tweedie),
+        ),
+        study(
+            "negbin",
+            "negative binomial regression of geometric counts",
+            experiment(
+                Family::NegativeBinomial,
+                laws::overdispersed,
+                sandwich::geometric,
+            ),
+        ),
+        study(
+            "probit",
+            "probit regression",
+            experiment(Family::Probit, laws::probit, sandwich::probit),
+        ),
     ]
 }
 

@@ -6,6 +6,7 @@
 use std::f64::consts::PI;
 
 use faer::{Mat, Side};
+use statrs::distribution::{Continuous, ContinuousCDF, Normal};
 
 use super::laws::{RARE_TRUTH, UPPER_DECILE, standardised};
 use super::sample::{Row, TRUTH, predictor};
@@ -65,6 +66,28 @@ fn log_odds(row: &Row, truth: &[f64; TERMS]) -> Score {
 pub(super) fn poisson(row: &Row) -> Score {
     let mean = (predictor(&TRUTH, &row.x) + row.offset).exp();
     Score::new(row, mean - row.y, mean)
+}
+
+pub(super) fn gamma(row: &Row) -> Score {
+    Score::new(row, 1.0 - row.y / predictor(&TRUTH, &row.x).exp(), 1.0)
+}
+
+/// With the power 1.5.
+pub(super) fn tweedie(row: &Row) -> Score {
+    let root = (predictor(&TRUTH, &row.x) / 2.0).exp();
+    Score::new(row, root - row.y / root, root)
+}
+
+/// The negative binomial with a dispersion of 1.
+pub(super) fn geometric(row: &Row) -> Score {
+    let mean = predictor(&TRUTH, &row.x).exp();
+    Score::new(row, (mean - row.y) / (1.0 + mean), mean / (1.0 + mean))
+}
+
+pub(super) fn probit(row: &Row) -> Score {
+    let (z, law) = (predictor(&TRUTH, &row.x), Normal::standard());
+    let weight = law.pdf(z) / (law.cdf(z) * law.sf(z));
+    Score::new(row, weight * (law.cdf(z) - row.y), weight * law.pdf(z))
 }
 
 /// A quantile's curvature is the noise's density there, here that of t(3) at 0.
