@@ -16,12 +16,20 @@ pub(super) struct Contrast {
     pub(super) warned: bool,
 }
 
+type Table = fn(&mut Stream) -> Result<Contrast>;
+
 /// The claim that the right intervals cover, quietly, and that those called `wrong` would not pass.
-pub(super) fn claim(
+pub(super) fn claim(name: &str, statement: &str, wrong: &'static str, table: Table) -> Claim {
+    claim_up_to((1.11, 0.97), name, statement, wrong, table)
+}
+
+/// The same for intervals that may be `widest` times as long as needed, and so cover `most`.
+pub(super) fn claim_up_to(
+    (widest, most): (f64, f64),
     name: &str,
     statement: &str,
     wrong: &'static str,
-    table: fn(&mut Stream) -> Result<Contrast>,
+    table: Table,
 ) -> Claim {
     let experiment = move |cx: &Context| {
         let tables = cx.replications("tables", cx.pick(1000, 1000, 8000));
@@ -31,10 +39,10 @@ pub(super) fn claim(
         let warned = tables.iter().filter(|it| it.warned).count();
         let warned = Estimate::proportion(warned as u64, tables.len() as u64);
         let checks = [
-            Check::new("coverage", coverage(&right, 1.0), Band::between(0.94, 0.97))
+            Check::new("coverage", coverage(&right, 1.0), Band::between(0.94, most))
                 .control(wrong, coverage(&control, 1.0)),
-            Check::new("width", width(&right), Band::between(0.96, 1.11))
-                .control("30% too short", width(&right).scaled(0.7)),
+            Check::new("width", width(&right), Band::between(0.96, widest))
+                .control("a third too short", width(&right).scaled(2.0 / 3.0)),
             Check::new("warns", warned, Band::at_most(0.01).resolution(0.05)),
         ];
         Ok(Outcome::from_iter(checks))

@@ -7,7 +7,7 @@ use polyak_rates::Stream;
 use polyak_rates::rand::RngExt;
 use polyak_regress::{Family, Options};
 
-use super::contrast::{Contrast, claim, fitted, misses, of_models};
+use super::contrast::{Contrast, claim, claim_up_to, fitted, misses, of_models};
 use super::experiment::Miss;
 use super::sample::{Row, count, event, exponential, normal};
 use crate::{Claim, Result};
@@ -33,10 +33,12 @@ pub(super) fn claims() -> Vec<Claim> {
             "the effects left out",
             poisson,
         ),
-        claim(
+        // The errors are the uncorrected estimate's, which is about a sixth too large and too noisy.
+        claim_up_to(
+            (1.17, 0.978),
             "absorbed/logistic",
             "With 400 workers of 10 rows and 20 firms absorbed, a logistic fit's intervals cover \
-             once its bias is taken off.",
+             once its bias is taken off. They may be a sixth longer than needed.",
             "uncorrected",
             logistic,
         ),
