@@ -34,7 +34,7 @@ def glum_with_stores(path: str, outcome: str, family: str) -> None:
     from glum import GeneralizedLinearRegressor
 
     frame = pl.read_csv(path, columns=[outcome, "x1", "x2", "x3", "x4", "x5", "store"])
-    x = frame.drop(outcome).cast({"store": pl.Enum(frame["store"].unique().sort())})
+    x = frame.drop(outcome).cast({"store": pl.Enum(frame["store"].unique().sort())}).to_pandas()
     model = GeneralizedLinearRegressor(family=family, alpha=0, robust=True, drop_first=True)
     model.fit(x, frame[outcome].cast(pl.Float64).to_numpy(), store_covariance_matrix=True)
     print_fit([model.intercept_, *model.coef_], np.sqrt(np.diag(model.covariance_matrix_)))

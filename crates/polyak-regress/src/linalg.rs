@@ -166,12 +166,15 @@ impl Square {
             let weighted = if weights.iter().all(|&weight| weight == 1.0) {
                 x
             } else {
-                x.clone_into(&mut copy);
+                copy.resize(x.len(), 0.0);
                 vectorised(
                     #[inline(always)]
                     || {
-                        for (row, &weight) in copy.chunks_exact_mut(dim).zip(weights) {
-                            row.iter_mut().for_each(|value| *value *= weight);
+                        let rows = copy.chunks_exact_mut(dim).zip(x.chunks_exact(dim));
+                        for ((to, from), &weight) in rows.zip(weights) {
+                            to.iter_mut()
+                                .zip(from)
+                                .for_each(|(to, from)| *to = weight * from);
                         }
                     },
                 );

@@ -25,19 +25,25 @@ impl<R: Real> pulp::WithSimd for &mut Pass<'_, R> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        // Two vectors at a time need 22 registers.
+        // Stepping and multiplying in one loop needs 22 registers.
         match (const { S::REGISTER_COUNT >= 32 }, self.thinned) {
-            (true, false) => self.run::<_, 2, false>(R::on(simd)),
-            (true, true) => self.run::<_, 2, true>(R::on(simd)),
-            (false, false) => self.run::<_, 1, false>(R::on(simd)),
-            (false, true) => self.run::<_, 1, true>(R::on(simd)),
+            (true, false) => self.run::<_, true, false>(R::on(simd)),
+            (true, true) => self.run::<_, true, true>(R::on(simd)),
+            (false, false) => self.run::<_, false, false>(R::on(simd)),
+            (false, true) => self.run::<_, false, true>(R::on(simd)),
         }
     }
 }
 
+/// The vectors that share each load of a row's entry.
+const WIDTH: usize = 2;
+
+/// Those for each row of a group.
+type Registers<V> = [[<V as Vectors>::Vector; WIDTH]; GROUP_ROWS];
+
 impl<R: Real> Pass<'_, R> {
     #[inline(always)]
-    fn run<V: Vectors<Real = R>, const WIDTH: usize, const THINNED: bool>(&mut self, simd: V)
+    fn run<V: Vectors<Real = R>, const ONE_LOOP: bool, const THINNED: bool>(&mut self, simd: V)
     where
         [V::Vector; WIDTH]: Pod,
     {
@@ -65,20 +71,37 @@ impl<R: Real> Pass<'_, R> {
                             iterate[k] = simd.negate_mul_add(lengths[row][k], along, iterate[k]);
                         }
                     }
-                    for row in 0..GROUP_ROWS {
-                        let entry = simd.splat(x[row]);
-                        for k in 0..WIDTH {
-                            dots[row][k] = simd.mul_add(entry, iterate[k], dots[row][k]);
-                        }
+                    if ONE_LOOP {
+                        add_products(simd, &mut dots, x, iterate);
                     }
                     *part_of(&mut coordinate.iterate, part) = iterate;
                     *part_of(&mut coordinate.sum, part) = sum;
+                }
+                if !ONE_LOOP {
+                    for (coordinate, x) in coordinates.iter_mut().zip(self.x) {
+                        add_products(simd, &mut dots, x, *part_of(&mut coordinate.iterate, part));
+                    }
                 }
                 for (all, dots) in self.dots.iter_mut().zip(dots) {
                     *part_of(&mut all.0[tile], part) = dots;
                 }
             }
             (rest, tile) = (later, tile + 1);
+        }
+    }
+}
+
+#[inline(always)]
+fn add_products<V: Vectors>(
+    simd: V,
+    dots: &mut Registers<V>,
+    x: &PerRow<V::Real>,
+    iterate: [V::Vector; WIDTH],
+) {
+    for row in 0..GROUP_ROWS {
+        let entry = simd.splat(x[row]);
+        for k in 0..WIDTH {
+            dots[row][k] = simd.mul_add(entry, iterate[k], dots[row][k]);
         }
     }
 }

@@ -29,7 +29,10 @@ impl Rules for Logistic {
     }
 
     fn value(&self, _: f64, z: f64, y: f64) -> f64 {
-        BuiltIn::Logistic.value(z, y)
+        // ln(1 + odds), with the sum's rounding put back. It is as exact as `ln_1p`, and far faster.
+        let odds = (-z.abs()).exp();
+        let sum = 1.0 + odds;
+        (z.max(0.0) - y * z) + (sum.ln() + (odds - (sum - 1.0)) / sum)
     }
 
     fn derivatives(&self, _: f64, z: f64, y: f64) -> Derivatives {
