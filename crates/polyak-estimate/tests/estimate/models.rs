@@ -91,7 +91,9 @@ pub(crate) fn fit_with(
     cases: &[Case],
     start: &[f64],
 ) -> Result<Solution, Error> {
-    let gradient: &dyn Fn(&[f64], &Case, &mut [f64]) = &gradient;
+    // One type for all models, so that the fit is compiled once.
+    type Gradient<'a> = &'a dyn Fn(&[f64], &Case, &mut [f64]);
+    let gradient: Gradient = &gradient;
     let samples = Samples::new(from_fn(start.len(), gradient), cases);
     (estimator.fit(&samples, start)).map_err(|RunError::Estimate(error)| error)
 }
