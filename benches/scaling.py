@@ -14,13 +14,17 @@ FREQUENCY = 1000
 
 
 def longer(bench: Bench, short: Path, long: Path) -> None:
-    """Both files spill to disk under `--memory 64M`. The long one is run once."""
+    """Both files spill to disk under `--memory 64M`. The long one is run once.
+
+    A long run has its share of slow spells, so it is set against the short runs' mean.
+    """
     print_header("Fit", "Seconds", "Ten times the rows", "Ratio", "Peak MB", "Ten times the rows")
     for options in (["--memory", "64M"], ["--stream"]):
-        few = best_of(bench.rounds, {"": fit(bench.polyak, short, *options)})[""]
+        few = [run(fit(bench.polyak, short, *options)) for _ in range(bench.rounds)]
+        mean = sum(it.seconds for it in few) / len(few)
         many = run(fit(bench.polyak, long, *options))
-        times = few.seconds, many.seconds, many.seconds / few.seconds
-        print_row(f"`{' '.join(options)}`", *times, round(few.megabytes), round(many.megabytes))
+        times = mean, many.seconds, many.seconds / mean
+        print_row(f"`{' '.join(options)}`", *times, round(few[0].megabytes), round(many.megabytes))
 
 
 def wider(bench: Bench, table: Path) -> None:
