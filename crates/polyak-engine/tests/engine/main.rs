@@ -3,6 +3,8 @@
 mod checks;
 mod confidence;
 mod dependent;
+#[cfg(feature = "save")]
+mod format_2;
 mod kernel;
 mod line;
 mod optimizers;

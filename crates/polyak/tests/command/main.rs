@@ -6,6 +6,7 @@ mod daily;
 mod effects;
 mod errors;
 mod files;
+mod format_2;
 #[cfg(unix)]
 mod manual;
 mod questions;
