@@ -11,6 +11,7 @@ mod gradients;
 mod influence;
 mod linalg;
 mod matrix_free;
+mod refinement;
 mod samples;
 mod sandwich;
 mod sanity;

@@ -6,11 +6,12 @@ use crate::common::moved;
 use crate::curvature::Shape;
 use crate::error::{Obstacle, Result};
 use crate::influence::Influence;
-use crate::linalg::{Eigen, ratio, symmetrised};
+use crate::linalg::{Eigen, largest, ratio, symmetrised};
+use crate::refinement;
 use crate::search::{Minimum, granularity};
 use crate::solution::Solution;
 use crate::subset::Subset;
-use crate::warning::Warning;
+use crate::warning::{Warning, marked};
 use crate::widening::Widening;
 
 /// A gap beyond this is reported.
@@ -21,11 +22,17 @@ const CROSSING_COST: f64 = 2.0;
 
 pub(crate) fn solve(
     rows: &Subset,
-    minimum: Minimum,
+    mut minimum: Minimum,
     clusters: Option<&[u64]>,
     replicas: usize,
     seed: u64,
 ) -> Result<Solution> {
+    let refined = refinement::is_needed(&minimum);
+    let unsettled = match refined {
+        true => refinement::refine(rows, &mut minimum)?,
+        false => Vec::new(),
+    };
+    let withheld = minimum.withheld();
     let Minimum {
         whitening,
         curvature,
@@ -56,9 +63,17 @@ pub(crate) fn solve(
     );
     let mut influence = measure(&theta)?;
     let mut gap = whitening.gap(rows, &influence.mean);
-    if gap.is_nan() || gap > before.max(1e-6) {
+    let rounding = if refined { 0.2 * GAP_LIMIT } else { 1e-6 };
+    if gap.is_nan() || gap > before.max(rounding) {
         (theta, gap) = (minimum.theta.clone(), before);
         influence = measure(&theta)?;
+    }
+
+    if refined {
+        // Rounding can also hold θ back where only a penalty acts, which the whitening does not see.
+        let step = curvature.newton_step(&influence.mean);
+        let own_gap = |j: usize| rows.count().sqrt() * ratio(step[j], errors[j]);
+        gap = gap.max(largest((0..dim).filter(|&j| !withheld[j]).map(own_gap)));
     }
 
     let noise_root = match clusters {
@@ -75,9 +90,7 @@ pub(crate) fn solve(
     let mut warnings = Vec::from_iter(undetermined.iter().map(Warning::undetermined));
     let limit = crossings.map_or(GAP_LIMIT, |_| granularity(rows, rank).min(1.0));
     warnings.extend((gap > limit).then(|| Warning::not_converged(gap, limit)));
-    let withheld = undetermined
-        .as_ref()
-        .map_or(vec![false; dim], |it| it.coordinates());
+    warnings.extend(Warning::imprecise(marked(&unsettled)));
     warnings.extend(influence.deciding.warning(rank, &withheld));
 
     let linearisation = (rank == dim).then(|| {

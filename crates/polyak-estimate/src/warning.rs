@@ -2,6 +2,7 @@ use std::fmt;
 
 use polyak_engine::Cause;
 
+use crate::refinement::SETTLED;
 use crate::undetermined::{Lack, Undetermined};
 
 /// The most coordinates that a message lists.
@@ -24,8 +25,9 @@ pub struct Warning {
 }
 
 impl Warning {
-    /// The cause: `flat`, `separation`, `single-row`, `perfect-fit`, `not-converged`, `few-rows`
-    /// or `few-clusters`; and for a stream also [the engine's codes](polyak_engine::Warning::code).
+    /// The cause: `flat`, `separation`, `single-row`, `perfect-fit`, `not-converged`, `imprecise`,
+    /// `few-rows` or `few-clusters`; and for a stream also
+    /// [the engine's codes](polyak_engine::Warning::code).
     pub fn code(&self) -> &str {
         &self.code
     }
@@ -135,6 +137,18 @@ impl Warning {
              the columns, or smooth the loss."
         );
         Self::new("not-converged", Vec::new(), message)
+    }
+
+    /// Rounding decides the standard errors of these coordinates, if there are any.
+    pub(crate) fn imprecise(coordinates: Vec<usize>) -> Option<Self> {
+        let message = format!(
+            "The gradient is in single precision, whose rounding changes the standard error of {} by \
+             over {:.0}% from one measurement to the next, so it may be far off. Compute in double \
+             precision, or centre and scale the columns.",
+            named(&coordinates),
+            100.0 * SETTLED
+        );
+        (!coordinates.is_empty()).then(|| Self::new("imprecise", coordinates, message))
     }
 
     /// Too few rows for so many parameters.

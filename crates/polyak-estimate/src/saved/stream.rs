@@ -38,6 +38,8 @@ struct SavedDescent {
     noisy: usize,
     steps: Floats,
     undetermined: Option<SavedUndetermined>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    imprecise: Vec<usize>,
     engine: Checkpoint,
     intercept: Floats,
     jacobian: Floats,
@@ -142,6 +144,7 @@ impl SavedDescent {
             noisy: frame.noisy,
             steps: frame.steps.clone().into(),
             undetermined: frame.undetermined.as_ref().map(SavedUndetermined::new),
+            imprecise: frame.imprecise.clone(),
             engine: descent.sgd.checkpoint(),
             intercept: lines.intercept.clone().into(),
             jacobian: entries(&lines.jacobian),
@@ -161,6 +164,7 @@ impl SavedDescent {
         check(sgd.replica_iterates().len() == settings.replicas * dim)?;
         check(self.noisy <= rank && [0, BUCKETS * dim].contains(&self.buckets.0.len()))?;
         check(self.renewed_at <= sgd.steps())?;
+        check(self.imprecise.iter().all(|&j| j < dim))?;
         let frame = Frame {
             centre,
             basis: matrix(self.basis, dim, rank)?,
@@ -168,6 +172,7 @@ impl SavedDescent {
             noisy: self.noisy,
             steps: self.steps.0,
             undetermined: self.undetermined.map(|it| it.open(dim)).transpose()?,
+            imprecise: self.imprecise,
             pilot: self.pilot,
         };
         let (inverse, [first, second]) = (matrix(self.inverse, rank, rank)?, self.powers);

@@ -4,7 +4,7 @@ use crate::common::{dot, moved};
 use crate::error::Result;
 use crate::linalg::{normals, zip_with};
 use crate::subset::Subset;
-use crate::whitening::Precision;
+use crate::whitening::{Moments, Precision};
 
 /// The share of their greatest size at which gradients are suspected of fading for ever.
 pub(super) const FADED: f64 = 1e-8;
@@ -82,4 +82,28 @@ pub(crate) fn keeps_fading(
         last = next;
     }
     Ok(true)
+}
+
+/// θ with zero wherever weight decay alone acts, as on a dead feature's weights. Newton's steps only
+/// bring such a coordinate ever nearer, and whitening would magnify what is left until they stall.
+pub(super) fn without_decaying(rows: &Subset, theta: &[f64]) -> Result<Vec<f64>> {
+    let Some(Moments { mean, second, .. }) = Moments::new(rows, theta)? else {
+        return Ok(theta.to_vec());
+    };
+    let is_close = |a: f64, b: f64| (a - b).abs() < 1e-6 * b.abs();
+    let noiseless = |j: usize| theta[j] != 0.0 && is_close(second[(j, j)], mean[j] * mean[j]);
+    let shrunk = |chosen: &[bool], share: f64| {
+        let entries = theta.iter().zip(chosen);
+        Vec::from_iter(entries.map(|(&x, &chosen)| if chosen { share * x } else { x }))
+    };
+    let mut chosen = Vec::from_iter((0..rows.dim).map(noiseless));
+    if chosen.contains(&true) {
+        let halved = rows.mean(&shrunk(&chosen, 0.5))?;
+        let at_zero = changes(rows, &shrunk(&chosen, 0.0), &[])?.concat();
+        for (j, chosen) in chosen.iter_mut().enumerate() {
+            *chosen &=
+                theta[j] * mean[j] > 0.0 && is_close(2.0 * halved[j], mean[j]) && at_zero[j] == 0.0;
+        }
+    }
+    Ok(shrunk(&chosen, 0.0))
 }

@@ -47,6 +47,14 @@ pub(crate) struct Minimum {
     pub(crate) crossings: Option<f64>,
 }
 
+impl Minimum {
+    /// For each coordinate, whether the rows leave it undetermined.
+    pub(crate) fn withheld(&self) -> Vec<bool> {
+        let undetermined = self.undetermined.as_ref();
+        undetermined.map_or(vec![false; self.theta.len()], Undetermined::coordinates)
+    }
+}
+
 /// Fits all of `rows`.
 pub(crate) fn locate(all: &Subset, start: &[f64], seed: u64) -> Result<Minimum> {
     sanity::require_repeatable(all, start)?;
@@ -77,6 +85,7 @@ fn fit(rows: &Subset, start: &[f64], pilot: Option<Minimum>) -> Result<Minimum> 
         Some(result) => return result,
     }
     sanity::require_finite(rows, start)?;
+    let start = &fading::without_decaying(rows, start)?[..];
     let mut newton = Newton::new(rows, start, start.to_vec(), Stencil::default());
     let smooth = newton.descend();
     let Newton {

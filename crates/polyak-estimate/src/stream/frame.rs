@@ -21,6 +21,8 @@ pub(crate) struct Frame {
     /// The step of a difference along each column.
     pub(crate) steps: Vec<f64>,
     pub(crate) undetermined: Option<Undetermined>,
+    /// The coordinates whose standard errors in the pilot depended on single precision's rounding.
+    pub(crate) imprecise: Vec<usize>,
     /// The number of samples in the pilot.
     pub(crate) pilot: u64,
 }
@@ -47,6 +49,7 @@ impl Frame {
             noisy,
             steps: columns(basis).enumerate().map(step).collect(),
             undetermined: minimum.undetermined.clone(),
+            imprecise: Vec::new(),
             pilot,
         })
     }

@@ -7,7 +7,8 @@ use super::descent::Descent;
 use crate::error::{Error, Obstacle, Result, RunError};
 use crate::estimator::require_more_rows;
 use crate::subset::{Subset, with_rows};
-use crate::{Samples, sanity, search};
+use crate::warning::marked;
+use crate::{Samples, refinement, sanity, search};
 
 /// The first pilot has this many samples, and at least so many for each coordinate.
 const SAMPLES: usize = 1000;
@@ -103,6 +104,7 @@ fn fit(
     require_more_rows(rows, rows.dim)?;
     let minimum = search::locate(rows, start, settings.seed)?;
     let mut descent = Descent::new(&minimum, rows.len as u64, settings)?;
+    descent.frame.imprecise = marked(&refinement::doubtful(rows, &minimum)?);
     for batch in rows.batches() {
         let gradients = rows.collect(&minimum.theta, &batch)?;
         for (row, gradient) in batch.iter().zip(gradients.chunks_exact(rows.dim)) {

@@ -52,6 +52,7 @@ impl Descent {
         let undetermined = frame.undetermined.iter().map(Warning::undetermined);
         let mut warnings = Vec::from_iter(undetermined.map(|it| it.in_pilot(frame.pilot, samples)));
         warnings.extend((gap > GAP_LIMIT).then(|| Warning::far_from_paths(gap, GAP_LIMIT)));
+        warnings.extend(Warning::imprecise(frame.imprecise.clone()));
         warnings.extend(deciding.warning(frame.noisy, &solution.withheld()));
         warnings.extend(run.warnings().iter().filter_map(Warning::of_engine));
 

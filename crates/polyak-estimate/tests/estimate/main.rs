@@ -1,5 +1,6 @@
 //! Fits against answers in closed form. The Python package's tests try many more likelihoods.
 
+mod decay;
 mod models;
 mod rows;
 #[cfg(feature = "save")]
@@ -78,6 +79,11 @@ fn assert_agrees(solution: &Solution, (theta, errors): (Vec<f64>, Vec<f64>), sha
 
 fn codes(solution: &Solution) -> Vec<&str> {
     solution.warnings().iter().map(|it| it.code()).collect()
+}
+
+fn warnings(solution: &Solution) -> Vec<(&str, &[usize])> {
+    let warnings = solution.warnings().iter();
+    warnings.map(|it| (it.code(), it.coordinates())).collect()
 }
 
 fn streamed(

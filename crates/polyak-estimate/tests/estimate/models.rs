@@ -146,6 +146,19 @@ impl Softmax {
         }
     }
 
+    /// The gradient with every operation in single precision, as a network's is.
+    pub(crate) fn gradient_in_single(self) -> impl Fn(&[f64], &Case, &mut [f64]) {
+        move |theta, (x, y), out| {
+            let term = |j: usize| theta[j] as f32 * x[j % 3] as f32;
+            let odds = [0, 3, 6].map(|first| (first..first + 3).map(term).sum::<f32>().exp());
+            for (j, out) in out.iter_mut().enumerate() {
+                let slope =
+                    odds[j / 3] / odds.iter().sum::<f32>() - f32::from(j / 3 == *y as usize);
+                *out = (slope * x[j % 3] as f32 + self.0[j % 3] as f32 * theta[j] as f32).into();
+            }
+        }
+    }
+
     /// As [`optimum`].
     pub(crate) fn optimum(self, cases: &[Case], theta: &[f64]) -> (Vec<f64>, Vec<f64>) {
         let (mut hessian, mut scores) = (Mat::<f64>::zeros(9, 9), Mat::zeros(9, cases.len()));

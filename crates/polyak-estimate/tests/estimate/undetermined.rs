@@ -1,14 +1,9 @@
-//! What the rows do not determine is withheld, with its cause. What a penalty settles is not.
+//! What the rows do not determine is withheld, with its cause.
 
-use polyak_estimate::{Error, Estimator, Obstacle, Solution};
+use polyak_estimate::{Error, Estimator, Obstacle};
 
 use crate::models::*;
-use crate::{assert_agrees, codes};
-
-fn warnings(solution: &Solution) -> Vec<(&str, &[usize])> {
-    let warnings = solution.warnings().iter();
-    warnings.map(|it| (it.code(), it.coordinates())).collect()
-}
+use crate::{assert_agrees, warnings};
 
 /// A fourth column spoils some coordinates. The third is that of the rows from `first` on, without it.
 #[track_caller]
@@ -76,86 +71,6 @@ fn a_product_is_found_from_its_saddle_and_its_factors_are_withheld() {
         assert_eq!(warnings(&solution), [("flat", &[0, 1][..])]);
         let slope = solution.map(|theta| vec![theta[0] * theta[1]]).unwrap();
         assert_agrees(&slope, optimum(SQUARES, &cases, &[0.5]), 0.01);
-    }
-}
-
-/// Three classes, and two features with these means and spreads.
-fn classes([first, second]: [(f64, f64); 2]) -> Vec<Case> {
-    table(300, |it| {
-        let x = vec![1.0, first.0 + first.1 * it.a, second.0 + second.1 * it.b];
-        (x, it.count.min(2.0))
-    })
-}
-
-const START: [f64; 9] = [0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8];
-
-fn in_both_precisions(model: Softmax, cases: &[Case]) -> [Result<Solution, Error>; 2] {
-    let double = fit(model.gradient(), cases, &START);
-    [double, fit(in_single(model.gradient()), cases, &START)]
-}
-
-#[test]
-fn a_softmax_is_flat_in_the_columns_that_have_no_decay() {
-    let cases = classes([(0.0, 1.0); 2]);
-    for (decays, flat) in [
-        ([0.0; 3], Vec::from_iter(0..9)),
-        ([0.0, 0.01, 0.01], vec![0, 3, 6]),
-    ] {
-        for solution in in_both_precisions(Softmax(decays), &cases).map(Result::unwrap) {
-            assert_eq!(warnings(&solution), [("flat", &flat[..])]);
-            let mapped = solution.map(|theta| vec![theta[3] - theta[0], theta[3]]);
-            assert_eq!(mapped.unwrap().withheld(), [false, true]);
-        }
-    }
-}
-
-fn is_exact(model: Softmax, cases: &[Case], solution: &Solution) -> bool {
-    let (theta, errors) = model.optimum(cases, solution.theta());
-    let close = |(j, error): (usize, Option<f64>)| {
-        (solution.theta()[j] - theta[j]).abs() < 0.05 * errors[j]
-            && error.is_some_and(|error| (error / errors[j] - 1.0).abs() < 0.05)
-    };
-    solution.std_errors().into_iter().enumerate().all(close)
-}
-
-const DECAYED: [Softmax; 2] = [Softmax([1e-2; 3]), Softmax([1e-4; 3])];
-
-#[test]
-fn a_decayed_softmax_is_exact_and_quiet_however_little_its_features_vary() {
-    for (features, precisions) in [
-        ([(0.0, 1.0), (0.0, 1.0)], 2),
-        ([(0.9, 1e-2), (-0.5, 1e-2)], 2),
-        ([(0.9, 1e-4), (-0.5, 1e-3)], 2),
-        ([(0.99, 1e-6), (0.0, 1.0)], 2),
-        ([(0.9, 0.0), (-0.5, 1e-9)], 2),
-        ([(0.02, 1e-3), (0.5, 1e-2)], 2),
-        // Single precision cannot resolve this one's errors, as `docs/own-oracle.md` says.
-        ([(1e-3, 1e-4), (0.0, 1.0)], 1),
-    ] {
-        let cases = classes(features);
-        for model in DECAYED {
-            for solution in in_both_precisions(model, &cases)
-                .into_iter()
-                .take(precisions)
-            {
-                let solution = solution.unwrap();
-                assert!(is_exact(model, &cases, &solution), "{features:?}");
-                assert!(codes(&solution).is_empty(), "{features:?}");
-            }
-        }
-    }
-}
-
-#[test]
-fn a_decayed_softmax_of_features_on_far_apart_scales_is_exact_or_says_so() {
-    let cases = classes([(1e-3, 1e-8), (30.0, 1e-2)]);
-    for model in DECAYED {
-        for solution in in_both_precisions(model, &cases) {
-            match solution {
-                Ok(it) => assert!(is_exact(model, &cases, &it) || !codes(&it).is_empty()),
-                Err(error) => assert_eq!(error, Error::NoMinimum(Obstacle::Stalled)),
-            }
-        }
     }
 }
 
