@@ -123,6 +123,16 @@ struct Ladder {
 }
 
 impl Ladder {
+    fn new(first: f64) -> Self {
+        Self {
+            first,
+            next: Some(first),
+            rising: false,
+            rungs: 0,
+            best: None,
+        }
+    }
+
     fn record(&mut self, trial: Difference, enough: f64, most_rungs: usize) {
         let (mut step, roughness) = (trial.step, trial.roughness);
         let before = self
@@ -170,14 +180,7 @@ pub(crate) fn search(
     enough: f64,
     most_rungs: usize,
 ) -> Result<Vec<Difference>> {
-    let begin = |&first: &f64| Ladder {
-        first,
-        next: Some(first),
-        rising: false,
-        rungs: 0,
-        best: None,
-    };
-    let mut ladders = Vec::from_iter(steps.iter().map(begin));
+    let mut ladders = Vec::from_iter(steps.iter().copied().map(Ladder::new));
     loop {
         let open = columns(directions).zip(&ladders);
         let trials =
@@ -294,4 +297,40 @@ pub(crate) fn secants(
         }
     };
     Ok((0..trials.len()).map(finish).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The powers of ten of the steps that are tried from 1, and of the one that is kept.
+    fn climb(roughness: impl Fn(f64) -> f64) -> (Vec<i32>, i32) {
+        let power = |step: f64| step.log10().round() as i32;
+        let (mut ladder, mut tried) = (Ladder::new(1.0), Vec::new());
+        while let Some(step) = ladder.next {
+            tried.push(power(step));
+            let (slope, magnitudes, roughness) = (vec![1.0], vec![1.0], roughness(step));
+            ladder.record(
+                Difference {
+                    step,
+                    slope,
+                    magnitudes,
+                    roughness,
+                },
+                SMOOTH,
+                RUNGS,
+            );
+        }
+        (tried, power(ladder.best.unwrap().step))
+    }
+
+    #[test]
+    fn a_step_shrinks_against_curvature_grows_against_rounding_and_stops_between_them() {
+        assert_eq!(climb(|step| 5.0 * step), (vec![0, -2, -3, -4, -5], -5));
+        assert_eq!(climb(|step| 0.005 / step), (vec![0, -1, 1, 2], 2));
+        assert_eq!(
+            climb(|step| 0.05 * step + 5e-6 / step),
+            (vec![0, -1, -2, -3], -2)
+        );
+    }
 }

@@ -184,3 +184,49 @@ fn a_chain_keeps_its_state_through_adapters() {
     let batch = oracle.transition(&mut rng(), &mut state);
     assert_eq!((batch, state), (Ok(vec![6.0, 7.0]), vec![7.0]));
 }
+
+#[test]
+fn a_slopes_series_is_taylors() {
+    // At z = ln 3 the logistic mean is 3/4. These are its derivatives there, over their factorials.
+    let derivatives = [
+        0.75 - 1.0,
+        3.0 / 16.0,
+        -3.0 / 32.0,
+        -3.0 / 128.0,
+        15.0 / 128.0,
+        -39.0 / 512.0,
+    ];
+    let over_factorials = |derivatives: [f64; 6]| {
+        let factorials = [1.0, 1.0, 2.0, 6.0, 24.0, 120.0];
+        [0, 1, 2, 3, 4, 5].map(|k| derivatives[k] / factorials[k])
+    };
+    let (z, expected) = (3_f64.ln(), over_factorials(derivatives));
+    assert_near(&Loss::Logistic.slope_series(z, 1.0).unwrap(), &expected);
+    // The slope at −z for the other outcome is this one's mirror image.
+    let mirrored = [0, 1, 2, 3, 4, 5].map(|k| expected[k] * [-1.0, 1.0][k % 2]);
+    assert_near(&Loss::Logistic.slope_series(-z, 0.0).unwrap(), &mirrored);
+    let expected = over_factorials([1.0, 3.0, 3.0, 3.0, 3.0, 3.0]);
+    assert_near(&Loss::Poisson.slope_series(z, 2.0).unwrap(), &expected);
+    assert_eq!(Loss::Squared.slope_series(z, 2.0), None);
+}
+
+#[test]
+fn a_loss_of_ones_own_promises_nothing_beyond_its_derivatives() {
+    struct Quartic;
+    impl LinearLoss for Quartic {
+        fn value(&self, z: f64, y: f64) -> f64 {
+            (z - y).powi(4) / 4.0
+        }
+        fn slope(&self, z: f64, y: f64) -> f64 {
+            (z - y).powi(3)
+        }
+        fn curvature(&self, z: f64, y: f64) -> f64 {
+            3.0 * (z - y).powi(2)
+        }
+    }
+    assert_eq!(Quartic.stiffness(3.0, 1.0), 12.0);
+    assert_eq!(
+        (Quartic.slope_series(3.0, 1.0), Quartic.built_in()),
+        (None, None)
+    );
+}

@@ -114,3 +114,15 @@ impl Replications {
         Curve::independent(grid, &points)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::mix;
+
+    /// Users' baselines rest on these streams. The values are the reference generator's.
+    #[test]
+    fn the_hash_is_splitmix64() {
+        assert_eq!(mix(0), 0xe220_a839_7b1d_cdaf);
+        assert_eq!(mix(1_234_567), 6_457_827_717_110_365_317);
+    }
+}

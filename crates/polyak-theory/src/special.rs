@@ -83,3 +83,20 @@ impl QuadraticForm {
         first_where(|t| self.cdf(t) >= level)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_form_far_from_zero_is_resolved_however_narrow_it_is() {
+        for mean in [10.0, 100.0, 1000.0] {
+            let form = QuadraticForm::new(&[1.0], &[mean]);
+            // (Z + m)² ≤ (m + z)² just when Z ≤ z, but for a tail under 10⁻⁸⁰.
+            for (z, expected) in [(-2.0, 0.022_750_132), (0.0, 0.5), (1.0, 0.841_344_746)] {
+                let found = form.cdf((mean + z) * (mean + z));
+                assert!((found - expected).abs() < 1e-7, "{mean} {z}: {found}");
+            }
+        }
+    }
+}

@@ -165,3 +165,19 @@ pub(crate) fn exceeds_chance(ratio: f64, freedom: f64, dim: usize) -> bool {
 pub(crate) fn worst(warnings: impl Iterator<Item = Warning>) -> Option<Warning> {
     warnings.max_by(|a, b| a.measured.total_cmp(&b.measured))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_limits_are_those_of_the_tables_with_the_chance_shared_among_the_tests() {
+        assert!((normal_limit(0.05, 1) - 1.6449).abs() < 1e-4);
+        assert!((normal_limit(0.05, 50) - 3.0902).abs() < 1e-4);
+        // χ² with 100 degrees of freedom exceeds 153.17 with chance 0.0005, and 161.32 with 0.0001.
+        for (limit, dim) in [(1.5317, 1), (1.6132, 5)] {
+            assert!(exceeds_chance(1.002 * limit, 100.0, dim));
+            assert!(!exceeds_chance(0.998 * limit, 100.0, dim));
+        }
+    }
+}

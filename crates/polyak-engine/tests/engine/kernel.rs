@@ -301,6 +301,22 @@ fn a_row_beyond_single_precision_moves_the_run_to_double_in_any_batches() {
 }
 
 #[test]
+fn an_outcome_or_a_weight_beyond_single_precision_does_too() {
+    for (y, weight) in [(1e40, 1.0), (1e-15, 1e40)] {
+        let [double, single] = [false, true].map(|single| {
+            let settings = Settings::new(Constant::new(0.5).unwrap()).replicas(20);
+            let sgd = LinearSgd::new(Loss::Squared, 1, settings).unwrap();
+            let mut sgd = if single { sgd.single_precision() } else { sgd };
+            let (outcomes, weights) = ([1.0, 2.0, 3.0, y], [1.0, 1.0, 1.0, weight]);
+            let rows = Rows::new(&[1.0, 1.0, 1.0, 1e-10], &outcomes);
+            sgd.push(rows.prior_weights(&weights)).unwrap();
+            sgd.bootstrap().unwrap()
+        });
+        assert_eq!(single, double);
+    }
+}
+
+#[test]
 fn a_thinned_average_gives_each_group_of_four_its_third_iterate() {
     let (data, schedule) = (Data::new(43, 3, 1), schedule());
     let settings = Settings::new(schedule).replicas(20);

@@ -244,3 +244,14 @@ impl Descent {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_steps_make_a_running_mean_of_the_pilot_and_then_fall_more_slowly() {
+        let steps = [1, 4, 100, 1600].map(|k| Steps(100).step(k));
+        assert_eq!(steps, [1.0, 0.25, 0.01, 0.01 / 8.0]);
+    }
+}

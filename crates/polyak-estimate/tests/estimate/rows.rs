@@ -1,5 +1,5 @@
 use polyak_estimate::oracle::try_from_fn;
-use polyak_estimate::{Estimator, RunError, Samples, estimate, gap};
+use polyak_estimate::{Estimator, RunError, Samples, differentiate, estimate, gap};
 
 use crate::*;
 
@@ -44,4 +44,34 @@ fn the_oracles_own_error_comes_back() {
     let failing = try_from_fn(1, |_, _: &f64, _| Err("mine"));
     let error = estimate(&Samples::new(failing, &[1.0; 10]), &[0.0]).unwrap_err();
     assert_eq!(error, RunError::Oracle("mine"));
+}
+
+#[test]
+fn without_matrices_a_column_of_zeros_spoils_only_what_depends_on_it() {
+    let rows = simulate(3000, 0.0);
+    let padded = from_fn(4, |theta, row: &Row, out| {
+        out[..3].copy_from_slice(&columns(row).map(|x| x * residual(theta, row)));
+        out[3] = 0.0;
+    });
+    let functions = |theta: &[f64]| Vec::from([1, 3].map(|j| differentiate(|it| it[j], theta)));
+    let solution =
+        Estimator::new().fit_functions(&Samples::new(padded, &rows), &[0.0; 4], functions);
+    let (solution, (_, errors)) = (solution.unwrap(), exact(&rows, |i| i));
+    assert_eq!(solution.withheld(), [false, true]);
+    assert!((solution.std_errors()[0].unwrap() / errors[1] - 1.0).abs() < 1e-3);
+}
+
+#[test]
+fn a_coordinate_at_zero_is_differenced_on_the_scale_of_the_others() {
+    for scale in [1e-8, 1.0, 1e8] {
+        let (value, gradient) =
+            differentiate(|it| ((it[0] + 2.0 * it[1]) / scale).exp(), &[scale, 0.0]);
+        assert_eq!(value, 1_f64.exp());
+        for (found, factor) in gradient.iter().zip([1.0, 2.0]) {
+            assert!(
+                (found * scale / (factor * value) - 1.0).abs() < 1e-6,
+                "{scale}"
+            );
+        }
+    }
 }

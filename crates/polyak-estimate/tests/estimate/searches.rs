@@ -126,6 +126,19 @@ fn a_quantile_has_the_errors_of_its_density() {
 }
 
 #[test]
+fn a_search_among_kinks_ends_once_its_steps_stop_gaining() {
+    let median: Loss = |z, y| [f64::from(y < z) - 0.5, 0.0];
+    let (cases, asked) = (table(200, |it| (it.x(), it.y)), Cell::new(0));
+    let counted = |theta: &[f64], case: &Case, out: &mut [f64]| {
+        asked.set(asked.get() + 1);
+        gradient(median)(theta, case, out);
+    };
+    fit(counted, &cases, &[0.0; 3]).unwrap();
+    // Going on to the limit of 200 iterations would take thousands of passes.
+    assert!(asked.get() < 1000 * cases.len(), "{asked:?}");
+}
+
+#[test]
 fn a_jump_that_short_differences_cannot_see_still_widens_the_errors() {
     let skipped: Loss = |z, y| [(z - y) * f64::from((z - y).abs() < 1.5), 0.0];
     let solution = fit(gradient(skipped), &table(ROWS, |it| (it.x(), it.y)), &TRUTH).unwrap();

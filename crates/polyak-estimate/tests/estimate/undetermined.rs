@@ -75,6 +75,19 @@ fn a_product_is_found_from_its_saddle_and_its_factors_are_withheld() {
 }
 
 #[test]
+fn a_function_that_is_constant_along_a_bent_valley_is_not_withheld() {
+    let cases = table(ROWS, |it| (vec![it.a], it.y));
+    let slope = |theta: &[f64]| theta[0] * theta[1].exp();
+    let bent = |theta: &[f64], (x, y): &Case, out: &mut [f64]| {
+        let pull = (slope(theta) * x[0] - y) * x[0];
+        out.copy_from_slice(&[pull * theta[1].exp(), pull * slope(theta)]);
+    };
+    let solution = fit(bent, &cases, &[1.0, 0.0]).unwrap();
+    let mapped = solution.map(|theta| vec![slope(theta), theta[0]]).unwrap();
+    assert_eq!(mapped.withheld(), [false, true]);
+}
+
+#[test]
 fn too_little_noise_or_too_few_rows_are_named() {
     let squares = |cases: &[Case]| fit(gradient(SQUARES), cases, &vec![0.0; cases[0].0.len()]);
     let perfect = squares(&table(ROWS, |it| (it.x(), dot(&TRUTH, &it.x())))).unwrap();

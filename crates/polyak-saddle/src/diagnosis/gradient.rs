@@ -164,3 +164,21 @@ fn on_log_scale(mean: Estimate) -> Estimate {
         ..mean
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn in_one_dimension_the_squared_norms_limits_lie_just_outside_the_means() {
+        let mut sums = Sums::new(1, 0);
+        for sign in [1.0, -1.0].repeat(5000) {
+            sums.push(&[0.1 + sign], &[]);
+        }
+        // The mean's standard error is 0.01, so its limits at 3 of them are 0.07 and 0.13.
+        let found = sums.squared_norm(3.0);
+        assert!((found.estimate - (0.01 - 1e-4)).abs() < 1e-6);
+        assert!((0.06..0.07).contains(&found.lower.sqrt()), "{found:?}");
+        assert!((0.13..0.14).contains(&found.upper.sqrt()), "{found:?}");
+    }
+}

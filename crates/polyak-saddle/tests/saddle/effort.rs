@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::convert::Infallible;
 use std::time::Duration;
 
+use polyak_saddle::landscape::Separable;
 use polyak_saddle::methods::MiniBatch;
 use polyak_saddle::oracle::{Draw, Oracle, WithDraw, try_from_fn};
 use polyak_saddle::{Diagnoser, Progress, Region, RunError, Stage};
@@ -42,6 +43,34 @@ fn a_budget_is_kept_and_what_it_leaves_open_is_said() {
             assert_eq!(free.unwrap().to_string(), found.to_string());
         }
     }
+}
+
+#[test]
+fn only_the_questions_that_are_open_are_listed() {
+    // Lanczos's method needs about a hundred steps to find the one negative curvature.
+    let stiffness = Vec::from_iter((1..400).map(|j| 0.05 + f64::from(j) / 10.0));
+    let landscape = Separable::quadratic(400, 0.1)
+        .unwrap()
+        .stiffness(&stiffness);
+    let (oracle, mut open) = (noisy(landscape.unwrap(), 0.1), 0);
+    for budget in [1000, 2000, 4000, 8000, 16_000] {
+        let diagnoser = Diagnoser::builder(0.01)
+            .tau(0.05)
+            .batch(16)
+            .max_gradients(budget);
+        let found = diagnoser
+            .build()
+            .unwrap()
+            .diagnose(&oracle, &[0.0; 400])
+            .unwrap();
+        let lists = |words: &str| found.undecided().iter().any(|it| it.contains(words));
+        assert_eq!(lists("gradient is large"), found.gradient_margin() == 0.0);
+        assert_eq!(lists("that of a saddle"), found.curvature_margin() == 0.0);
+        assert!(!(lists("that of a saddle") && lists("how low")), "{found}");
+        assert!(found.exit().is_some() || !lists("time to leave"), "{found}");
+        open += usize::from(lists("that of a saddle"));
+    }
+    assert!((1..5).contains(&open));
 }
 
 #[test]

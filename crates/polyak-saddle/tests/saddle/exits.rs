@@ -37,6 +37,35 @@ fn tied_directions_are_left_sooner_than_one_is() {
 }
 
 #[test]
+fn a_small_batchs_error_in_the_curvature_does_not_reach_the_time_to_leave() {
+    // As `tied`, but each sample's curvature is −0.5 or −1.5, so that of a batch is often 25% off.
+    let landscape = from_fn(16, |w, scale: &f64, out| {
+        out.iter_mut().zip(w).for_each(|(out, w)| *out = -scale * w);
+    });
+    let oracle = noisy(
+        landscape.with_draw(|rng| if rng.random() { 0.5 } else { 1.5 }),
+        0.1,
+    );
+    for seed in 0..4 {
+        let diagnoser = Diagnoser::builder(1e-4)
+            .radius(1.0)
+            .batch(4)
+            .seed(seed)
+            .build();
+        let found = diagnoser.unwrap().diagnose(&oracle, &[0.0; 16]).unwrap();
+        // The curvature is known to its own limits, and the median of the runs to 3%.
+        let curvature = found.lowest_curvature();
+        let share = 0.03 + curvature.upper - curvature.estimate;
+        assert!(share < 0.15, "{found}");
+        assert_near(
+            found.exit().unwrap().times().median() / 58_900.0,
+            1.0,
+            share,
+        );
+    }
+}
+
+#[test]
 fn the_error_of_the_gradient_does_not_hasten_a_slow_exit() {
     // Over 2000 samples that error is ten times the noise's push in variance. Counted as a push
     // it would take ln(21)/2 = 1.5 off μT, whose true median is 5.89.

@@ -136,6 +136,12 @@ fn bad_samples_and_laws_are_named() {
         ragged,
         "a sample's length is 13, but must be a multiple of d",
     );
+    let points = [0.0, 0.0, 1.0, 0.0, 0.0, 1.0].repeat(2);
+    assert!(convex_lower_bound(&points, &points, 2, Sets::Balls).is_ok());
+    assert_refused(
+        convex_lower_bound(&points[..10], &points, 2, Sets::Balls),
+        "a sample's size is 5, but must be at least 2(d + 1)",
+    );
     let mixed = diagonal(&[1.0]).convex_distance(&diagonal(&[1.0, 1.0]));
     assert_refused(
         mixed,
