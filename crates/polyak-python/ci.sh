@@ -19,7 +19,7 @@ ruff check .
 ruff format --check .
 
 if [[ -z ${POLYAK:-} ]]; then
-    cargo build --release --locked --package polyak
+    cargo build --release --locked --package polyak --package polyak-features
     export POLYAK=$target/release/polyak
 fi
 maturin build --release --locked --manifest-path "$package/Cargo.toml" --out "$work/wheels"
