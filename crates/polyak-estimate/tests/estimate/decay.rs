@@ -75,22 +75,23 @@ fn a_decayed_softmax_is_exact_and_quiet_however_little_its_features_vary() {
 
 #[test]
 fn a_decayed_softmax_of_features_on_far_apart_scales_is_exact_or_says_so() {
-    // Two noisy measurements can agree by chance, which leaves up to 10%. Unrefined, the errors here
-    // are up to hundreds of times too large.
+    // In the last four, two noisy measurements can agree by chance, which leaves up to 10%. Unrefined,
+    // their errors are up to hundreds of times too large.
     let mut imprecise = 0;
-    for small in [
-        (1e-3, 1e-8),
-        (1e-3, 1e-4),
-        (0.02, 1e-3),
-        (0.0, 1e-3),
-        (0.99, 1e-6),
+    for (features, share) in [
+        ([(1e-3, 1e-8), (30.0, 1e-2)], 0.05),
+        ([(0.0, 1e-3), (5.0, 1.0)], 0.05),
+        ([(1e-3, 1e-4), (30.0, 1e-2)], 0.2),
+        ([(0.02, 1e-3), (30.0, 1e-2)], 0.2),
+        ([(0.0, 1e-3), (30.0, 1e-2)], 0.2),
+        ([(0.99, 1e-6), (30.0, 1e-2)], 0.2),
     ] {
-        let cases = classes([small, (30.0, 1e-2)]);
+        let cases = classes(features);
         for model in DECAYED {
             for solution in in_both_precisions(model, &cases) {
                 match solution {
                     Ok(it) if codes(&it).is_empty() => {
-                        assert!(is_exact(model, &cases, &it, 0.2), "{small:?}")
+                        assert!(is_exact(model, &cases, &it, share), "{features:?}")
                     }
                     Ok(it) => imprecise += usize::from(codes(&it).contains(&"imprecise")),
                     Err(error) => assert_eq!(error, Error::NoMinimum(Obstacle::Stalled)),
