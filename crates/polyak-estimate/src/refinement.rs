@@ -42,20 +42,9 @@ pub(crate) fn doubtful(rows: &Subset, pilot: &Minimum) -> Result<Vec<bool>> {
     }
     let mut refined = pilot.clone();
     let unsettled = refine(rows, &mut refined)?;
-    let (plain, better, withheld) = (errors(pilot)?, errors(&refined)?, pilot.withheld());
+    let (plain, better, withheld) = (pilot.errors()?, refined.errors()?, pilot.withheld());
     let is_far = |j: usize| !withheld[j] && (plain[j] - better[j]).abs() > NEAR * better[j];
     Ok((0..rows.dim).map(|j| unsettled[j] || is_far(j)).collect())
-}
-
-/// √n times the standard errors of independent rows.
-fn errors(minimum: &Minimum) -> Result<Vec<f64>> {
-    let response = minimum
-        .curvature
-        .response
-        .as_ref()
-        .ok_or(Obstacle::Saddle)?;
-    let noisy = response.subcols(0, minimum.whitening.rank());
-    Ok(noisy.row_iter().map(|row| row.norm_l2()).collect())
 }
 
 /// Improves the curvature's response, and marks the coordinates whose standard errors did not settle.
@@ -64,7 +53,7 @@ pub(crate) fn refine(rows: &Subset, minimum: &mut Minimum) -> Result<Vec<bool>> 
     let mut unsettled = Vec::from_iter(withheld.iter().map(|it| !it));
     let mut earlier = Vec::new();
     for round in 0..MOST_ROUNDS {
-        earlier.push(errors(minimum)?);
+        earlier.push(minimum.errors()?);
         let Curvature {
             basis, response, ..
         } = &mut minimum.curvature;
@@ -74,7 +63,7 @@ pub(crate) fn refine(rows: &Subset, minimum: &mut Minimum) -> Result<Vec<bool>> 
             break;
         };
         *response = directions * correction;
-        let now = errors(minimum)?;
+        let now = minimum.errors()?;
         let is_new = |j: usize| {
             earlier
                 .iter()

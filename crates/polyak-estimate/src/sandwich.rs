@@ -4,7 +4,7 @@ use faer::Mat;
 
 use crate::common::moved;
 use crate::curvature::Shape;
-use crate::error::{Obstacle, Result};
+use crate::error::Result;
 use crate::influence::Influence;
 use crate::linalg::{Eigen, largest, ratio, symmetrised};
 use crate::refinement;
@@ -41,12 +41,7 @@ pub(crate) fn solve(
         ..
     } = &minimum;
     let (dim, rank) = (rows.dim, whitening.rank());
-    let response = curvature
-        .response
-        .as_ref()
-        .ok_or(Obstacle::Saddle)?
-        .subcols(0, rank);
-    let errors = Vec::from_iter(response.row_iter().map(|row| row.norm_l2()));
+    let (response, errors) = (minimum.response()?, minimum.errors()?);
     let responses =
         &whitening.basis * Mat::from_fn(rank, dim, |k, j| ratio(response[(j, k)], errors[j]));
 

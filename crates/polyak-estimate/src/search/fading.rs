@@ -87,6 +87,9 @@ pub(crate) fn keeps_fading(
 /// θ with zero wherever weight decay alone acts, as on a dead feature's weights. Newton's steps only
 /// bring such a coordinate ever nearer, and whitening would magnify what is left until they stall.
 pub(super) fn without_decaying(rows: &Subset, theta: &[f64]) -> Result<Vec<f64>> {
+    if theta.iter().all(|&x| x == 0.0) {
+        return Ok(theta.to_vec());
+    }
     let Some(Moments { mean, second, .. }) = Moments::new(rows, theta)? else {
         return Ok(theta.to_vec());
     };

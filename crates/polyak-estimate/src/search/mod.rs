@@ -9,6 +9,7 @@ mod newton;
 mod null;
 mod step;
 
+use faer::MatRef;
 use rand::SeedableRng;
 use rand_pcg::Pcg64Dxsm;
 
@@ -48,6 +49,21 @@ pub(crate) struct Minimum {
 }
 
 impl Minimum {
+    /// The response to each whitened direction of the noise.
+    pub(crate) fn response(&self) -> Result<MatRef<'_, f64>> {
+        let response = self.curvature.response.as_ref().ok_or(Obstacle::Saddle)?;
+        Ok(response.subcols(0, self.whitening.rank()))
+    }
+
+    /// √n times the standard errors of independent rows.
+    pub(crate) fn errors(&self) -> Result<Vec<f64>> {
+        Ok(self
+            .response()?
+            .row_iter()
+            .map(|row| row.norm_l2())
+            .collect())
+    }
+
     /// For each coordinate, whether the rows leave it undetermined.
     pub(crate) fn withheld(&self) -> Vec<bool> {
         let undetermined = self.undetermined.as_ref();
